@@ -1,0 +1,83 @@
+//! The kernels as the component that `wit/kernel.wit` describes. `cargo xtask guests` builds it.
+
+// Only WebAssembly can link the imports.
+#![cfg(target_family = "wasm")]
+
+#[allow(unsafe_code, unused_qualifications, clippy::all, clippy::undocumented_unsafe_blocks)]
+mod bindings {
+    wit_bindgen::generate!({ path: "../../wit/kernel.wit", ownership: Borrowing { duplicate_if_necessary: false } });
+    use super::Kernels;
+    export!(Kernels);
+}
+
+use bindings::{exports::weir::kernel::kernels as exported, weir::kernel::host as imported};
+use std::cell::RefCell;
+use weir_kernels::{
+    delimited,
+    task::{Host, Piece, Task},
+};
+use weir_spec::{Failure, Fault, from_wire, to_wire};
+
+struct Imports;
+
+impl Host for Imports {
+    fn emit(&mut self, pipeline: usize, Piece { bytes, rows, partition, first_key, last_key }: Piece) {
+        let [pipeline, partition, rows] = [pipeline, partition, rows].map(|number| number as u32);
+        imported::emit(imported::Piece { pipeline, partition, rows, first_key, last_key, bytes });
+    }
+
+    fn fail(&mut self, pipeline: usize, failure: Failure) {
+        imported::fail(pipeline as u32, &to_wire(&failure));
+    }
+}
+
+fn encoding_faults<T>(run: impl FnOnce() -> Result<T, Fault>) -> Result<T, Vec<u8>> {
+    run().map_err(|fault| to_wire(&fault))
+}
+
+struct Kernels;
+
+impl exported::Guest for Kernels {
+    type Task = RunningTask;
+
+    fn sniff(request: Vec<u8>, head: Vec<u8>, whole: bool) -> Result<Option<Vec<u8>>, Vec<u8>> {
+        encoding_faults(|| Ok(delimited::sniff(&from_wire(&request)?, &head, whole)?.as_ref().map(to_wire)))
+    }
+
+    fn find_record(layout: Vec<u8>, bytes: Vec<u8>) -> Result<Option<u32>, Vec<u8>> {
+        encoding_faults(|| Ok(delimited::find_record(&from_wire(&layout)?, &bytes).map(|start| start as u32)))
+    }
+}
+
+/// Empty once finished.
+struct RunningTask(RefCell<Option<Task>>);
+
+impl RunningTask {
+    fn with<T>(&self, run: impl FnOnce(&mut Task) -> T) -> T {
+        run(self.0.borrow_mut().as_mut().expect("the host does not call a finished task"))
+    }
+}
+
+impl exported::GuestTask for RunningTask {
+    fn start(stage: Vec<u8>, partitions: u32, seed: u64) -> Result<exported::Task, Vec<u8>> {
+        let task = encoding_faults(|| Task::start(&from_wire(&stage)?, partitions as usize, seed))?;
+        Ok(exported::Task::new(RunningTask(RefCell::new(Some(task)))))
+    }
+
+    fn open(&self, layout: Vec<u8>) -> Result<(), Vec<u8>> {
+        encoding_faults(|| from_wire(&layout).map(|layout| self.with(|task| task.open(layout))))
+    }
+
+    fn scan(&self, block: Vec<u8>, offset: u64, stop: u32, last: bool) -> exported::Scanned {
+        let scanned = self.with(|task| task.scan(block, offset, stop as usize, last, &mut Imports));
+        exported::Scanned { bytes: scanned.bytes as u32, lines: scanned.lines, wants_more: scanned.wants_more }
+    }
+
+    fn absorb(&self, block: Vec<u8>, low: Vec<u8>, high: Option<Vec<u8>>) -> Result<(), Vec<u8>> {
+        encoding_faults(|| self.with(|task| task.absorb(block, &low, high.as_deref(), &mut Imports)))
+    }
+
+    fn finish(&self) {
+        self.0.take().into_iter().for_each(|task| task.finish(&mut Imports));
+    }
+}

@@ -1,0 +1,201 @@
+//! Columns: the values of one expression for a batch of rows.
+
+mod block;
+mod builder;
+mod texts;
+
+pub use block::{read_block, write_block};
+pub use builder::ColumnBuilder;
+pub use texts::{Buffer, Span, Texts, TextsBuilder, padded};
+
+use std::rc::Rc;
+use weir_spec::{Type, Value};
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    /// Where a row is NULL its value is arbitrary.
+    pub values: Values,
+    /// `None` if no row is NULL.
+    pub nulls: Option<Vec<bool>>,
+}
+
+/// The few ways in which QL's types are stored.
+#[derive(Clone, Debug)]
+pub enum Values {
+    Bool(Vec<bool>),
+    /// `int`, `long`, `date` and `timestamp`.
+    Int(Vec<i64>),
+    /// A decimal's digits, without the point.
+    Wide(Vec<i128>),
+    Float(Vec<f64>),
+    Text(Texts),
+}
+
+/// A type that a column stores in a plain vector.
+pub trait Scalar: Copy + Default + 'static {
+    fn wrap(values: Vec<Self>) -> Values;
+    fn unwrap(values: &Values) -> &[Self];
+}
+
+macro_rules! scalars {
+    ($($native:ty => $variant:ident),*) => {$(
+        impl Scalar for $native {
+            fn wrap(values: Vec<Self>) -> Values {
+                Values::$variant(values)
+            }
+
+            fn unwrap(values: &Values) -> &[Self] {
+                let Values::$variant(values) = values else { unreachable!("the planner has checked the types") };
+                values
+            }
+        }
+    )*};
+}
+scalars!(bool => Bool, i64 => Int, i128 => Wide, f64 => Float);
+
+/// Runs one expression on whichever plain vector `values` holds, and another on text.
+macro_rules! each_storage {
+    ($values:expr, $vector:ident => $plain:expr, $texts:pat => $text:expr) => {
+        match $values {
+            $crate::column::Values::Bool($vector) => $plain,
+            $crate::column::Values::Int($vector) => $plain,
+            $crate::column::Values::Wide($vector) => $plain,
+            $crate::column::Values::Float($vector) => $plain,
+            $crate::column::Values::Text($texts) => $text,
+        }
+    };
+}
+pub(crate) use each_storage;
+
+impl Values {
+    /// `rows` zeros, stored as `ty` is.
+    pub fn zeros(ty: &Type, rows: usize) -> Values {
+        match ty {
+            Type::Null | Type::Bool => Values::Bool(vec![false; rows]),
+            Type::Int | Type::Long | Type::Date | Type::Timestamp => Values::Int(vec![0; rows]),
+            Type::Decimal { .. } => Values::Wide(vec![0; rows]),
+            Type::Double => Values::Float(vec![0.0; rows]),
+            Type::String => Values::Text(Texts::repeat(b"", rows)),
+        }
+    }
+}
+
+impl Column {
+    pub fn new(values: Values, nulls: Option<Vec<bool>>) -> Column {
+        Column { values, nulls: nulls.filter(|nulls| any(nulls)) }
+    }
+
+    pub fn of<T: Scalar>(values: Vec<T>, nulls: Option<Vec<bool>>) -> Column {
+        Column::new(T::wrap(values), nulls)
+    }
+
+    pub fn of_texts(texts: Texts, nulls: Option<Vec<bool>>) -> Column {
+        Column::new(Values::Text(texts), nulls)
+    }
+
+    pub fn repeat(value: &Value, ty: &Type, rows: usize) -> Column {
+        match *value {
+            Value::Null => Column::new(Values::zeros(ty, rows), Some(vec![true; rows])),
+            Value::Bool(value) => Column::of(vec![value; rows], None),
+            Value::Int(value) => Column::of(vec![value; rows], None),
+            Value::Wide(value) => Column::of(vec![value; rows], None),
+            Value::Float(bits) => Column::of(vec![f64::from_bits(bits); rows], None),
+            Value::Text(ref text) => Column::of_texts(Texts::repeat(text.as_bytes(), rows), None),
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        each_storage!(&self.values, values => values.len(), texts => texts.spans.len())
+    }
+
+    pub fn as_slice<T: Scalar>(&self) -> &[T] {
+        T::unwrap(&self.values)
+    }
+
+    pub fn texts(&self) -> &Texts {
+        let Values::Text(texts) = &self.values else { unreachable!("the planner has checked the types") };
+        texts
+    }
+
+    #[inline]
+    pub fn is_null(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_some_and(|nulls| nulls[row])
+    }
+
+    pub fn value(&self, row: usize) -> Value {
+        match &self.values {
+            _ if self.is_null(row) => Value::Null,
+            Values::Bool(values) => Value::Bool(values[row]),
+            Values::Int(values) => Value::Int(values[row]),
+            Values::Wide(values) => Value::Wide(values[row]),
+            Values::Float(values) => Value::Float(values[row].to_bits()),
+            Values::Text(texts) => Value::Text(texts.str(row).into()),
+        }
+    }
+
+    pub fn take(&self, rows: &[u32]) -> Column {
+        let values = each_storage!(&self.values,
+            values => Scalar::wrap(gather(values, rows)),
+            texts => Values::Text(texts.with_spans(gather(&texts.spans, rows))));
+        Column::new(values, self.nulls.as_ref().map(|nulls| gather(nulls, rows)))
+    }
+
+    /// For each row of a condition, whether it is `wanted` and not NULL.
+    pub fn is(&self, wanted: bool) -> Vec<bool> {
+        let values = self.as_slice::<bool>();
+        match &self.nulls {
+            None => values.iter().map(|&value| value == wanted).collect(),
+            Some(nulls) => values.iter().zip(nulls).map(|(&value, &null)| (value == wanted) & !null).collect(),
+        }
+    }
+}
+
+/// The rows that are NULL in any of the columns.
+pub fn any_null(columns: &[Rc<Column>]) -> Option<Vec<bool>> {
+    let mut masks = columns.iter().filter_map(|column| column.nulls.as_ref());
+    let mut merged = masks.next()?.clone();
+    for mask in masks {
+        merged.iter_mut().zip(mask).for_each(|(merged, null)| *merged |= null);
+    }
+    Some(merged)
+}
+
+pub fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|&row| values[row as usize]).collect()
+}
+
+/// Looks at every flag: that vectorises, and stopping early does not.
+pub fn any(flags: &[bool]) -> bool {
+    flags.iter().fold(0, |any, &flag| any | u8::from(flag)) != 0
+}
+
+/// The places of the flags that are set.
+pub fn positions(flags: &[bool]) -> Vec<u32> {
+    let (chunks, rest) = bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<16>();
+    let mut found = Vec::with_capacity(flags.len());
+    let (fours, odd_chunks) = chunks.as_chunks::<4>();
+    for (base, four) in (0..).step_by(64).zip(fours) {
+        let bits_of =
+            |part: usize| u64::from(crate::simd::matches(wide::u8x16::from_array(four[part]), 1)) << (part * 16);
+        let mut bits = bits_of(0) | bits_of(1) | bits_of(2) | bits_of(3);
+        found.extend((0..bits.count_ones()).map(|_| {
+            let row = base + bits.trailing_zeros();
+            bits &= bits - 1;
+            row
+        }));
+    }
+    let done = flags.len() - rest.len() - odd_chunks.len() * 16;
+    found.extend((done..flags.len()).filter(|&row| flags[row]).map(|row| row as u32));
+    found
+}
+
+/// A double as an integer that sorts as QL sorts doubles: the zeros are one value, and NaN is the greatest.
+#[inline]
+pub fn float_rank(value: f64) -> i64 {
+    let bits = if value.is_nan() { i64::MAX } else { (value + 0.0).to_bits() as i64 };
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
+
+pub fn float_of_rank(rank: i64) -> f64 {
+    f64::from_bits((rank ^ ((rank >> 63) as u64 >> 1) as i64) as u64)
+}

@@ -1,0 +1,195 @@
+//! Strings as spans of a shared, padded buffer, so that a field is never copied out of the block that it came in.
+
+use crate::simd;
+use std::{cmp::Ordering, rc::Rc};
+use weir_spec::PADDING;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    start: u32,
+    len: u32,
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn new(start: usize, len: usize) -> Span {
+        Span { start: start as u32, len: len as u32 }
+    }
+
+    #[inline(always)]
+    pub fn start(self) -> usize {
+        self.start as usize
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    #[inline(always)]
+    pub fn end(self) -> usize {
+        self.start() + self.len()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    #[inline(always)]
+    pub fn of(self, bytes: &[u8]) -> &[u8] {
+        &bytes[self.start()..self.end()]
+    }
+
+    /// Compares this span of `bytes` with another, byte by byte.
+    #[inline(always)]
+    pub fn compare(self, bytes: &[u8], other: Span, other_bytes: &[u8]) -> Ordering {
+        let len = self.len().min(other.len());
+        match simd::shared_prefix(bytes, self.start(), other_bytes, other.start(), len) {
+            shared if shared < len => bytes[self.start() + shared].cmp(&other_bytes[other.start() + shared]),
+            _ => self.len.cmp(&other.len),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Texts {
+    /// At least half of `PADDING` follows every span.
+    pub bytes: Rc<Vec<u8>>,
+    pub spans: Vec<Span>,
+}
+
+impl Texts {
+    pub fn repeat(text: &[u8], rows: usize) -> Texts {
+        Texts { bytes: Rc::new(padded(text)), spans: vec![Span::new(0, text.len()); rows] }
+    }
+
+    /// Other spans of the same buffer.
+    pub fn with_spans(&self, spans: Vec<Span>) -> Texts {
+        Texts { bytes: self.bytes.clone(), spans }
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> &[u8] {
+        self.spans[row].of(&self.bytes)
+    }
+
+    pub fn str(&self, row: usize) -> &str {
+        simdutf8::basic::from_utf8(self.get(row)).expect("text is checked as it is read")
+    }
+
+    pub fn total_len(&self) -> usize {
+        let total: u64 = self.spans.iter().map(|span| u64::from(span.len)).sum();
+        usize::try_from(total).expect("a batch's text fits in memory")
+    }
+}
+
+/// A copy of `text` that whole vectors can be loaded from.
+pub fn padded(text: &[u8]) -> Vec<u8> {
+    [text, &[0; PADDING]].concat()
+}
+
+/// Growing bytes that are always followed by padding.
+#[derive(Debug)]
+pub struct Buffer {
+    bytes: Vec<u8>,
+    len: usize,
+}
+
+impl Default for Buffer {
+    fn default() -> Buffer {
+        Buffer { bytes: vec![0; PADDING], len: 0 }
+    }
+}
+
+impl Buffer {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    pub fn filled(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
+    /// The bytes with their padding.
+    pub fn padded(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    #[inline(always)]
+    pub fn reserve(&mut self, more: usize) {
+        if self.bytes.len() - self.len - PADDING < more {
+            self.grow(more);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, more: usize) {
+        // A step ahead, not the vector's whole capacity: untouched pages cost nothing.
+        let step = more.max(self.len.min(1 << 16));
+        self.bytes.resize(self.len.saturating_add(step).saturating_add(PADDING), 0);
+    }
+
+    /// Adds `len` bytes, and gives them with the padding after them to be written.
+    pub fn append(&mut self, len: usize) -> &mut [u8] {
+        self.reserve(len);
+        self.len += len;
+        &mut self.bytes[self.len - len..]
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.append(bytes.len())[..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// Adds a span of a padded buffer.
+    #[inline(always)]
+    pub fn push_span(&mut self, bytes: &[u8], span: Span) {
+        self.reserve(span.len());
+        simd::copy(bytes, span.start(), span.len(), &mut self.bytes, self.len);
+        self.len += span.len();
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct TextsBuilder {
+    pub buffer: Buffer,
+    pub spans: Vec<Span>,
+}
+
+impl TextsBuilder {
+    /// Adds a row of whatever `write` appends.
+    #[inline(always)]
+    pub fn push_with<T>(&mut self, write: impl FnOnce(&mut Buffer) -> T) -> T {
+        let start = self.buffer.len;
+        let result = write(&mut self.buffer);
+        self.spans.push(Span::new(start, self.buffer.len - start));
+        result
+    }
+
+    pub fn push(&mut self, text: &[u8]) {
+        self.push_with(|buffer| buffer.push(text));
+    }
+
+    pub fn extend(&mut self, texts: &Texts) {
+        let (mut at, from) = (self.buffer.len, &texts.bytes[..]);
+        self.buffer.append(texts.total_len());
+        let to = &mut self.buffer.bytes[..];
+        self.spans.extend(texts.spans.iter().map(move |span| {
+            simd::copy(from, span.start(), span.len(), to, at);
+            at += span.len();
+            Span::new(at - span.len(), span.len())
+        }));
+    }
+
+    pub fn finish(self) -> Texts {
+        Texts { bytes: Rc::new(self.buffer.bytes), spans: self.spans }
+    }
+}

@@ -1,0 +1,162 @@
+//! Decodes fields of a block's records into columns.
+
+use super::records::Records;
+use crate::{
+    Result,
+    column::{Column, Span, Texts, TextsBuilder, gather, padded},
+    frame::Batch,
+    simd,
+    values::parse::{Misfit, Mode, Parser},
+};
+use std::rc::Rc;
+use weir_spec::{Fault, Field, Look, Origin, Type, Value, excerpt};
+use wide::u8x16;
+
+impl Records<'_> {
+    /// The field at `position` of the given rows, or of all, as it stands in the file.
+    #[inline(never)]
+    fn raw(&self, position: usize, rows: Option<&[u32]>) -> Vec<Span> {
+        let (starts, dialect) =
+            (&self.tokens.starts()[position.min(self.tokens.starts().len())..], &self.layout.dialect);
+        let is_last = position + 1 == self.layout.width;
+        let gap = if is_last { dialect.terminator().len() } else { dialect.delimiter.len() };
+        let span = |&first: &u32| {
+            let &[start, next] = simd::array(starts, first as usize);
+            Span::new(start as usize, (next - start) as usize - gap)
+        };
+        let mut spans: Vec<Span> = match rows {
+            None => self.firsts.iter().map(span).collect(),
+            Some(rows) => gather(&self.firsts, rows).iter().map(span).collect(),
+        };
+        if is_last && dialect.line_separator.is_none() {
+            let bytes = &self.bytes[..];
+            for span in &mut spans {
+                let has_return = bytes[span.start() + span.len().saturating_sub(1)] == b'\r';
+                *span = Span::new(span.start(), span.len() - usize::from(has_return));
+            }
+        }
+        spans
+    }
+
+    /// The rows whose field is one of the dialect's words for NULL, or is empty if `empty_too`.
+    fn nulls(&self, spans: &[Span], empty_too: bool) -> Option<Vec<bool>> {
+        let mut nulls = empty_too.then(|| spans.iter().map(|span| span.is_empty()).collect::<Vec<_>>());
+        for word in &self.layout.dialect.nulls {
+            let (len, word) = (word.len(), padded(word.as_bytes()));
+            for (null, span) in nulls.get_or_insert_with(|| vec![false; spans.len()]).iter_mut().zip(spans) {
+                *null |= span.len() == len && simd::equal(&self.bytes, span.start(), &word, 0, len);
+            }
+        }
+        nulls
+    }
+
+    #[inline(never)]
+    fn unquoted(&self, mut spans: Vec<Span>) -> Texts {
+        let (bytes, found) = (&self.bytes[..], self.tokens.found);
+        let Some(quote) = self.layout.dialect.quote.filter(|_| found.quotes) else {
+            return Texts { bytes: self.bytes.clone(), spans };
+        };
+        let raw = found.doubled_quotes.then(|| spans.clone());
+        for span in &mut spans {
+            let quoted = usize::from(bytes[span.start()] == quote);
+            *span = Span::new(span.start() + quoted, span.len() - 2 * quoted);
+        }
+        let next_quote = |start, len| simd::find(bytes, start, len, |bytes| bytes.simd_eq(u8x16::splat(quote)));
+        let Some(raw) = raw.filter(|_| spans.iter().any(|span| next_quote(span.start(), span.len()).is_some())) else {
+            return Texts { bytes: self.bytes.clone(), spans };
+        };
+        let mut texts = TextsBuilder::default();
+        for (span, raw) in spans.into_iter().zip(raw) {
+            texts.push_with(|out| {
+                let mut at = span.start();
+                while let Some(distance) = next_quote(at, span.end() - at).filter(|_| span != raw) {
+                    out.push_span(bytes, Span::new(at, distance + 1));
+                    at += distance + 2;
+                }
+                out.push_span(bytes, Span::new(at, span.end() - at));
+            });
+        }
+        texts.finish()
+    }
+
+    /// A field of every row, as text.
+    pub fn text_column(&self, position: usize) -> Column {
+        let spans = self.raw(position, None);
+        let nulls = self.nulls(&spans, true);
+        Column::of_texts(self.unquoted(spans), nulls)
+    }
+}
+
+/// A block's records as the columns that a scan asks for.
+pub struct ScanBatch<'a> {
+    pub records: &'a Records<'a>,
+    pub fields: &'a [Field],
+    /// Where the block begins in its file.
+    pub offset: u64,
+}
+
+impl Batch for ScanBatch<'_> {
+    fn rows(&self) -> usize {
+        self.records.rows()
+    }
+
+    fn width(&self) -> usize {
+        self.fields.len()
+    }
+
+    fn decode(&self, column: usize, rows: Option<&[u32]>) -> Result<Rc<Column>> {
+        let (records, field) = (self.records, &self.fields[column]);
+        let count = rows.map_or(records.rows(), <[u32]>::len);
+        let column = match field.origin {
+            Origin::File => Column::repeat(&Value::Text(records.layout.name.clone()), &Type::String, count),
+            Origin::Offset => {
+                let offset =
+                    |at: usize| self.offset as i64 + records.start(rows.map_or(at, |rows| rows[at] as usize)) as i64;
+                Column::of((0..count).map(offset).collect(), None)
+            }
+            Origin::Column(column) => match records.layout.positions[column] {
+                None => Column::repeat(&Value::Null, &field.ty, count),
+                Some(position) => {
+                    let spans = records.raw(position, rows);
+                    let nulls = records.nulls(&spans, matches!(field.ty, Type::String | Type::Null));
+                    let mode = if field.inferred { Mode::Inferred } else { Mode::Declared };
+                    let parser = Parser { ty: &field.ty, format: field.format.as_ref(), mode };
+                    parser.column(records.unquoted(spans), nulls).map_err(|Misfit(row)| {
+                        let texts = records.unquoted(records.raw(position, rows));
+                        Fault { misfit: field.inferred.then_some(column), ..misfit(field, texts.get(row)) }
+                    })?
+                }
+            },
+        };
+        Ok(Rc::new(column))
+    }
+}
+
+fn misfit(field: &Field, text: &[u8]) -> Fault {
+    let Field { name, ty, .. } = field;
+    let fault = Fault::new(match (ty, &field.format) {
+        (Type::Null, _) => format!("column `{name}` seemed empty, but holds \"{}\"", excerpt(text)),
+        (_, None) => format!("column `{name}` holds \"{}\", which is not {}", excerpt(text), ty.a()),
+        (_, Some(format)) => {
+            format!("column `{name}` holds \"{}\", which is not a {ty} like '{format}'", excerpt(text))
+        }
+    });
+    let fitting = match crate::values::look::look(text) {
+        Look::Integer | Look::LongInteger if *ty == Type::Int => "long",
+        Look::HugeInteger => "decimal(38,0)",
+        Look::Fraction if ty.is_integer() => "double",
+        Look::Timestamp if *ty == Type::Date => "timestamp",
+        _ if ty.is_time() && !field.inferred => {
+            return fault
+                .hint("give the type the file's format, such as timestamp('%d/%m/%Y %H:%M') or timestamp('epoch')");
+        }
+        _ => {
+            return fault.hint(format!(
+                "mend the value; or, if it means that there is none, read it as NULL: with (null = '{}'); or declare \
+                 `{name}` as string",
+                excerpt(text)
+            ));
+        }
+    };
+    fault.hint(format!("declare `{name}` as {fitting}"))
+}

@@ -1,0 +1,126 @@
+//! Conversions between types. The call's own type is the one wanted.
+
+use super::{Call, Function, Kernel, by_row, doc, identity, kernel, map};
+use crate::{
+    Result,
+    column::{Column, Scalar},
+    values::{
+        decimal,
+        parse::{Misfit, Mode, Parser},
+        render::render,
+        time::DAY,
+    },
+};
+use weir_spec::{Fault, Type, Value, excerpt};
+
+pub const FUNCTIONS: &[Function] = &[
+    Function {
+        doc: doc(
+            "cast",
+            "cast(x as type)",
+            "Converts; to an integer by truncating. What does not fit is an error.",
+            ("cast(2.9 as int)", "2"),
+        ),
+        signature: |_| None,
+        prepare: |call| prepare(call, Mode::Cast),
+        can_fail: true,
+    },
+    Function {
+        doc: doc(
+            "try_cast",
+            "try_cast(x as type)",
+            "The same, but what does not fit is NULL.",
+            ("try_cast('12x' as int)", ""),
+        ),
+        signature: |_| None,
+        prepare: |call| prepare(call, Mode::TryCast),
+        can_fail: false,
+    },
+];
+
+pub fn can_cast(from: &Type, to: &Type) -> bool {
+    let counts = |ty: &Type| ty.is_number() || *ty == Type::Bool;
+    matches!(from, Type::Null | Type::String)
+        || *to == Type::String
+        || (counts(from) && counts(to))
+        || (from.is_time() && to.is_time())
+}
+
+fn misfit(text: &[u8], to: &Type) -> Fault {
+    Fault::new(format!("cannot cast \"{}\" to {to}", excerpt(text))).hint("try_cast gives NULL for what does not fit")
+}
+
+fn prepare(call: &Call, mode: Mode) -> Result<Kernel> {
+    let (from, to) = (call.arg_type(0).clone(), call.expr.ty.clone());
+    let (scale, checked) = (from.scale(), Checked { from: from.clone(), to: to.clone(), mode });
+    let most = if to == Type::Int { i32::MAX.into() } else { i64::MAX };
+    let in_range = move |value: i128| (i128::from(-most - 1)..=most.into()).contains(&value).then_some(value as i64);
+    match (&from, &to) {
+        _ if from == to => identity(),
+        (Type::Int, Type::Long) => identity(),
+        (Type::Decimal { precision, .. }, Type::Decimal { precision: wider, .. })
+            if scale == to.scale() && precision <= wider =>
+        {
+            identity()
+        }
+        (Type::Null, _) => kernel(move |args| Ok(Column::repeat(&Value::Null, &to, args[0].rows()))),
+        (_, Type::String) => kernel(move |args| Ok(Column::of_texts(render(&args[0], &from), args[0].nulls.clone()))),
+        (Type::String, _) => kernel(move |args| {
+            let (texts, parser) = (args[0].texts(), Parser { ty: &to, format: None, mode });
+            parser.column(texts.clone(), args[0].nulls.clone()).map_err(|Misfit(row)| misfit(texts.get(row), &to))
+        }),
+        (Type::Date, _) => total(|days: i64| days.wrapping_mul(DAY)),
+        (Type::Timestamp, _) => total(|micros: i64| micros.div_euclid(DAY)),
+
+        (Type::Bool, Type::Double) => total(|value: bool| f64::from(value)),
+        (Type::Double, Type::Bool) => total(|value: f64| value != 0.0),
+        (Type::Decimal { .. }, Type::Bool) => total(|value: i128| value != 0),
+        (_, Type::Bool) => total(|value: i64| value != 0),
+        (Type::Decimal { .. }, Type::Double) => total(move |value| decimal::to_float(value, scale)),
+        (_, Type::Double) => total(|value: i64| value as f64),
+
+        (_, &Type::Decimal { precision, scale: places }) => {
+            let fit = move |value: Option<i128>| value.filter(|&value| decimal::fits(value, precision));
+            let shift = move |value: i128| fit(decimal::shift(value, i64::from(places) - i64::from(scale)));
+            match from {
+                Type::Double => checked.kernel(move |value| fit(decimal::from_float(value, places.into()))),
+                Type::Decimal { .. } => checked.kernel(shift),
+                Type::Bool => checked.kernel(move |value: bool| shift(value.into())),
+                _ => checked.kernel(move |value: i64| shift(value.into())),
+            }
+        }
+        (Type::Bool, _) => total(|value: bool| i64::from(value)),
+        (Type::Double, _) => checked.kernel(move |value: f64| match value.abs() {
+            ..9e18 => in_range((value as i64).into()),
+            9e18.. => in_range(value as i128),
+            _ => None,
+        }),
+        (Type::Decimal { .. }, _) => checked.kernel(move |value| in_range(decimal::split(value, scale).0)),
+        _ => checked.kernel(move |value: i64| in_range(value.into())),
+    }
+}
+
+fn total<A: Scalar, R: Scalar>(convert: impl Fn(A) -> R + 'static) -> Result<Kernel> {
+    kernel(move |args| Ok(map(&args[0], &convert)))
+}
+
+/// A conversion that not every value survives.
+struct Checked {
+    from: Type,
+    to: Type,
+    mode: Mode,
+}
+
+impl Checked {
+    fn kernel<A: Scalar, R: Scalar>(self, convert: impl Fn(A) -> Option<R> + 'static) -> Result<Kernel> {
+        kernel(move |args| {
+            let values = args[0].as_slice();
+            by_row(args, |row| match convert(values[row]) {
+                None if self.mode == Mode::Cast => {
+                    Err(misfit(render(&args[0].take(&[row as u32]), &self.from).get(0), &self.to))
+                }
+                value => Ok(value),
+            })
+        })
+    }
+}

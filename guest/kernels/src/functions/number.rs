@@ -1,0 +1,137 @@
+//! Functions of numbers.
+
+use super::{
+    Call, Function, Kernel, Signature,
+    arithmetic::{numbers, overflow, signed},
+    by_row, doc, identity, kernel, map, takes, zip,
+};
+use crate::{Result, values::decimal};
+use weir_spec::{Expr, MAX_PRECISION, Type};
+
+pub const FUNCTIONS: &[Function] = &[
+    Function {
+        doc: doc("abs", "abs(number)", "The size, without the sign.", ("abs(-2.5)", "2.5")),
+        signature: |args| numbers(args).filter(|_| args.len() == 1),
+        prepare: |call| signed(call, f64::abs, i64::checked_abs, i128::wrapping_abs),
+        can_fail: true,
+    },
+    Function {
+        doc: doc(
+            "round",
+            "round(number [, places])",
+            "The nearest, with halves away from zero.",
+            ("round(2 / 3, 2)", "0.67"),
+        ),
+        signature: rounded,
+        prepare: round,
+        can_fail: true,
+    },
+    Function {
+        doc: doc("floor", "floor(number)", "The whole number at or below.", ("floor(-2.5)", "-3")),
+        signature: |args| rounded(args).filter(|_| args.len() == 1),
+        prepare: |call| whole(call, f64::floor, -1),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("ceil", "ceil(number)", "The whole number at or above.", ("ceil(2.1)", "3")),
+        signature: |args| rounded(args).filter(|_| args.len() == 1),
+        prepare: |call| whole(call, f64::ceil, 1),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("sqrt", "sqrt(number)", "The square root; NULL below zero.", ("sqrt(16)", "4.0")),
+        signature: one_double,
+        prepare: |_| partial(|x| x < 0.0, f64::sqrt),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("pow", "pow(number, exponent)", "The power.", ("pow(2, 10)", "1024.0")),
+        signature: |args| takes(args, &[Type::Double, Type::Double], 0, Type::Double),
+        prepare: |_| kernel(|args| Ok(zip(args, f64::powf))),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("ln", "ln(number)", "The natural logarithm; NULL unless above zero.", ("ln(1)", "0.0")),
+        signature: one_double,
+        prepare: |_| partial(|x| x <= 0.0, f64::ln),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("log10", "log10(number)", "The logarithm to base 10; NULL unless above zero.", ("log10(1000)", "3.0")),
+        signature: one_double,
+        prepare: |_| partial(|x| x <= 0.0, f64::log10),
+        can_fail: false,
+    },
+];
+
+fn one_double(args: &[Expr]) -> Option<Signature> {
+    takes(args, &[Type::Double], 0, Type::Double)
+}
+
+fn partial(undefined: impl Fn(f64) -> bool + 'static, f: impl Fn(f64) -> f64 + 'static) -> Result<Kernel> {
+    kernel(move |args| {
+        let values = args[0].as_slice::<f64>();
+        by_row(args, |row| Ok((!undefined(values[row])).then(|| f(values[row]))))
+    })
+}
+
+/// A rounded decimal keeps only the places asked for, if that is a constant.
+fn rounded(args: &[Expr]) -> Option<Signature> {
+    let number = numbers(args.get(..1)?)?.returns;
+    let places = args.get(1).map_or(Some(0), Expr::as_int);
+    let returns = match (&number, places) {
+        (&Type::Decimal { scale, .. }, Some(places)) => Type::wide(places.clamp(0, scale.into()) as u8),
+        _ => number.clone(),
+    };
+    takes(args, &[number, Type::Long], 1, returns)
+}
+
+fn whole(call: &Call, float: impl Fn(f64) -> f64 + 'static, toward: i128) -> Result<Kernel> {
+    let scale = call.arg_type(0).scale();
+    let exact = move |value| {
+        let (whole, rest) = decimal::split(value, scale);
+        whole + if rest.signum() == toward { toward } else { 0 }
+    };
+    match call.expr.ty {
+        Type::Double => kernel(move |args| Ok(map(&args[0], &float))),
+        Type::Long => identity(),
+        _ => kernel(move |args| Ok(map(&args[0], exact))),
+    }
+}
+
+fn round(call: &Call) -> Result<Kernel> {
+    let (ty, from, to) = (call.expr.ty.clone(), i64::from(call.arg_type(0).scale()), i64::from(call.expr.ty.scale()));
+    let exact = move |value: i128, places: i64| {
+        let places = places.min(from);
+        decimal::shift(decimal::shift(value, places - from)?, to - places)
+            .filter(|&value| decimal::fits(value, MAX_PRECISION))
+    };
+    kernel(move |args| {
+        let places = |row: usize| args.get(1).map_or(0, |places| places.as_slice::<i64>()[row].clamp(-400, 400));
+        match ty {
+            Type::Double => by_row(args, |row| Ok(Some(round_float(args[0].as_slice()[row], places(row))))),
+            Type::Long => by_row(args, |row| {
+                let value: i64 = args[0].as_slice()[row];
+                let rounded = exact(value.into(), places(row)).and_then(|value| i64::try_from(value).ok());
+                rounded.map(Some).ok_or_else(|| overflow(format_args!("{value}, rounded,")))
+            }),
+            _ => by_row(args, |row| {
+                exact(args[0].as_slice()[row], places(row))
+                    .map(Some)
+                    .ok_or_else(|| decimal::overflow("a rounded number"))
+            }),
+        }
+    })
+}
+
+/// Rounds the double as it prints: 1.005 is a half, although the nearest double is a little less.
+fn round_float(value: f64, places: i64) -> f64 {
+    if let Some(unit) = usize::try_from(places).ok().and_then(|places| decimal::EXACT_POWERS.get(places)) {
+        let (scaled, nearest) = (value * unit, (value * unit).round_ties_even());
+        if scaled.abs() < 1e12 && (scaled - nearest).abs() < 0.499 {
+            return nearest / unit + 0.0;
+        }
+    }
+    let digits = decimal::from_float(value, places);
+    digits.and_then(|digits| format!("{digits}e{}", -places).parse().ok()).unwrap_or(value)
+}

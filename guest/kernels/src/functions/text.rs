@@ -1,0 +1,251 @@
+//! Functions of text. Places and lengths count characters, from 1.
+
+use super::{Args, Function, Kernel, Signature, by_row, doc, kernel, takes, text_by_row};
+use crate::{
+    Result,
+    column::{Column, any_null},
+    simd,
+    values::text::Text,
+};
+use weir_spec::{Expr, Fault, Type};
+use wide::u8x16;
+
+const TEXT: Type = Type::String;
+
+pub const FUNCTIONS: &[Function] = &[
+    Function {
+        doc: doc("length", "length(text)", "How many characters.", ("length('流量')", "2")),
+        signature: |args| takes(args, &[TEXT], 0, Type::Long),
+        prepare: |_| kernel(|args| by_row(args, |row| Ok(Some(text_of(args, 0, row).chars() as i64)))),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("lower", "lower(text)", "In small letters.", ("lower('ÉCHO')", "écho")),
+        signature: |args| takes(args, &[TEXT], 0, TEXT),
+        prepare: |_| change_case(b'A', str::to_lowercase),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("upper", "upper(text)", "In capitals.", ("upper('tcp')", "TCP")),
+        signature: |args| takes(args, &[TEXT], 0, TEXT),
+        prepare: |_| change_case(b'a', str::to_uppercase),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("trim", "trim(text)", "Without the spaces at both ends.", ("trim('  a b ')", "a b")),
+        signature: |args| takes(args, &[TEXT], 0, TEXT),
+        prepare: |_| part(|text, _, _| text.trimmed()),
+        can_fail: false,
+    },
+    Function {
+        doc: doc(
+            "substr",
+            "substr(text, from [, count])",
+            "A part; a negative `from` counts from the end.",
+            ("substr('video', 2, 3)", "ide"),
+        ),
+        signature: |args| takes(args, &[TEXT, Type::Long, Type::Long], 1, TEXT),
+        prepare: |_| {
+            part(|text, args, row| {
+                text.substr(int(args, 1, row), if args.len() > 2 { int(args, 2, row) } else { i64::MAX })
+            })
+        },
+        can_fail: false,
+    },
+    Function {
+        doc: doc(
+            "concat",
+            "concat(a, b, …), a || b",
+            "Joined; NULL if any is NULL. Takes any type.",
+            ("'port ' || 80", "port 80"),
+        ),
+        signature: anything_as_text,
+        prepare: |_| {
+            kernel(|args| {
+                text_by_row(args, |row, out| {
+                    (0..args.len()).for_each(|arg| text_of(args, arg, row).push_to(out));
+                    Ok(())
+                })
+            })
+        },
+        can_fail: false,
+    },
+    Function {
+        doc: doc(
+            "concat_ws",
+            "concat_ws(separator, a, b, …)",
+            "Joined with a separator, leaving NULLs out.",
+            ("concat_ws('/', 'a', null, 'b')", "a/b"),
+        ),
+        signature: anything_as_text,
+        prepare: |_| kernel(concat_ws),
+        can_fail: false,
+    },
+    Function {
+        doc: doc(
+            "replace",
+            "replace(text, old, new)",
+            "With every `old` replaced.",
+            ("replace('a-b-c', '-', '')", "abc"),
+        ),
+        signature: |args| takes(args, &[TEXT, TEXT, TEXT], 0, TEXT),
+        prepare: |_| kernel(replace),
+        can_fail: false,
+    },
+    Function {
+        doc: doc(
+            "split_part",
+            "split_part(text, separator, n)",
+            "The nth part, from the end if negative; empty if there is none.",
+            ("split_part('www.a.example', '.', 2)", "a"),
+        ),
+        signature: |args| takes(args, &[TEXT, TEXT, Type::Long], 0, TEXT),
+        prepare: |_| part(|text, args, row| text.split_part(text_of(args, 1, row), int(args, 2, row))),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("instr", "instr(text, part)", "Where `part` first comes, or 0.", ("instr('a.b', '.')", "2")),
+        signature: |args| takes(args, &[TEXT, TEXT], 0, Type::Long),
+        prepare: |_| {
+            kernel(|args| {
+                by_row(args, |row| {
+                    let text = text_of(args, 0, row);
+                    Ok(Some(text.find(text_of(args, 1, row)).map_or(0, |at| text.first(at).chars() as i64 + 1)))
+                })
+            })
+        },
+        can_fail: false,
+    },
+    Function {
+        doc: doc(
+            "lpad",
+            "lpad(text, length, fill)",
+            "Filled on the left, or cut, to the length.",
+            ("lpad('7', 3, '0')", "007"),
+        ),
+        signature: |args| takes(args, &[TEXT, Type::Long, TEXT], 0, TEXT),
+        prepare: |_| kernel(lpad),
+        can_fail: true,
+    },
+    Function {
+        doc: doc(
+            "starts_with",
+            "starts_with(text, part)",
+            "Whether it begins so.",
+            ("starts_with('video_1', 'video')", "true"),
+        ),
+        signature: two_texts,
+        prepare: |_| test(|text, part| text.starts_with(part)),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("ends_with", "ends_with(text, part)", "Whether it ends so.", ("ends_with('a.csv', '.gz')", "false")),
+        signature: two_texts,
+        prepare: |_| test(|text, part| text.ends_with(part)),
+        can_fail: false,
+    },
+    Function {
+        doc: doc("contains", "contains(text, part)", "Whether `part` comes in it.", ("contains('a.b', '.')", "true")),
+        signature: two_texts,
+        prepare: |_| test(|text, part| text.find(part).is_some()),
+        can_fail: false,
+    },
+];
+
+pub fn two_texts(args: &[Expr]) -> Option<Signature> {
+    takes(args, &[TEXT, TEXT], 0, Type::Bool)
+}
+
+fn anything_as_text(args: &[Expr]) -> Option<Signature> {
+    (!args.is_empty()).then(|| Signature { args: vec![TEXT; args.len()], returns: TEXT })
+}
+
+pub fn check_len(bytes: usize) -> Result<()> {
+    const MOST: usize = 256 << 20;
+    if bytes > MOST { Err(Fault::new("a function made more than 256 MiB of text at once")) } else { Ok(()) }
+}
+
+#[inline(always)]
+fn text_of(args: Args<'_>, index: usize, row: usize) -> Text<'_> {
+    Text::at(args[index].texts(), row)
+}
+
+fn int(args: Args, index: usize, row: usize) -> i64 {
+    args[index].as_slice()[row]
+}
+
+fn test(holds: impl Fn(Text, Text) -> bool + 'static) -> Result<Kernel> {
+    kernel(move |args| {
+        let pairs = Text::all(args[0].texts()).zip(Text::all(args[1].texts()));
+        Ok(Column::of(pairs.map(|(text, part)| holds(text, part)).collect(), any_null(args)))
+    })
+}
+
+/// A function that gives a part of its first argument, and so copies nothing.
+fn part(cut: impl for<'a> Fn(Text<'a>, Args, usize) -> Text<'a> + 'static) -> Result<Kernel> {
+    kernel(move |args| {
+        let texts = args[0].texts();
+        let spans = Text::all(texts).enumerate().map(|(row, text)| cut(text, args, row).span);
+        Ok(Column::of_texts(texts.with_spans(spans.collect()), any_null(args)))
+    })
+}
+
+/// Flips the case of the 26 letters from `first`, and leaves text that is not ASCII to `general`.
+fn change_case(first: u8, general: fn(&str) -> String) -> Result<Kernel> {
+    kernel(move |args| {
+        text_by_row(args, |row, out| {
+            let text = text_of(args, 0, row);
+            if !text.is_ascii() {
+                out.push(general(args[0].texts().str(row)).as_bytes());
+                return Ok(());
+            }
+            let out = out.append(text.len());
+            for step in (0..text.len()).step_by(16) {
+                let bytes = simd::load(text.bytes, text.span.start() + step);
+                let letters = (bytes - u8x16::splat(first)).simd_lt(u8x16::splat(26));
+                simd::store(out, step, bytes ^ (letters & u8x16::splat(0x20)));
+            }
+            Ok(())
+        })
+    })
+}
+
+fn concat_ws(args: Args) -> Result<Column> {
+    text_by_row(&args[..1], |row, out| {
+        for (place, arg) in (1..args.len()).filter(|&arg| !args[arg].is_null(row)).enumerate() {
+            if place > 0 {
+                text_of(args, 0, row).push_to(out);
+            }
+            text_of(args, arg, row).push_to(out);
+        }
+        Ok(())
+    })
+}
+
+fn replace(args: Args) -> Result<Column> {
+    text_by_row(args, |row, out| {
+        for (place, piece) in text_of(args, 0, row).split(text_of(args, 1, row)).enumerate() {
+            if place > 0 {
+                text_of(args, 2, row).push_to(out);
+                check_len(out.len())?;
+            }
+            piece.push_to(out);
+        }
+        Ok(())
+    })
+}
+
+fn lpad(args: Args) -> Result<Column> {
+    text_by_row(args, |row, out| {
+        let (text, fill) = (text_of(args, 0, row), text_of(args, 2, row));
+        let (wanted, fill_chars) = (int(args, 1, row).clamp(0, i32::MAX.into()) as usize, fill.chars());
+        let lacking = wanted.saturating_sub(text.chars());
+        if let Some(times) = lacking.checked_div(fill_chars) {
+            check_len(times.saturating_mul(fill.len()))?;
+            (0..times).for_each(|_| fill.push_to(out));
+            fill.first(fill.offset_of(lacking % fill_chars)).push_to(out);
+        }
+        text.first(text.offset_of(wanted)).push_to(out);
+        Ok(())
+    })
+}

@@ -1,0 +1,215 @@
+//! The running state of an aggregate for every group, kept in columns and updated a batch at a time.
+
+use crate::{
+    Result,
+    column::{Column, Scalar, TextsBuilder, Values},
+    values::decimal,
+};
+use std::{cmp::Ordering, mem::take};
+
+/// Which group each row of a batch belongs to.
+#[derive(Clone, Copy)]
+pub struct Assignment<'a> {
+    pub groups: &'a [u32],
+    /// How many groups there are in all.
+    pub count: usize,
+}
+
+pub trait Accumulator {
+    /// Adds rows of the aggregate's argument.
+    fn update(&mut self, to: Assignment, values: &Column) -> Result<()>;
+
+    /// Adds states that `take_state` gave elsewhere.
+    fn merge(&mut self, to: Assignment, states: &Column) -> Result<()> {
+        self.update(to, states)
+    }
+
+    /// The state of each of `count` groups, which are then forgotten.
+    fn take_state(&mut self, count: usize) -> Column;
+
+    /// The result of each of `count` groups.
+    fn finish(&mut self, count: usize) -> Result<Column> {
+        Ok(self.take_state(count))
+    }
+}
+
+/// Counts values that are not NULL, or only those that are true.
+pub struct Count {
+    only_true: bool,
+    counts: Vec<i64>,
+}
+
+impl Count {
+    pub fn boxed(only_true: bool) -> Box<dyn Accumulator> {
+        Box::new(Count { only_true, counts: Vec::new() })
+    }
+}
+
+impl Accumulator for Count {
+    fn update(&mut self, to: Assignment, values: &Column) -> Result<()> {
+        self.counts.resize(to.count, 0);
+        let counted = match &values.nulls {
+            _ if self.only_true => values.is(true),
+            Some(nulls) => nulls.iter().map(|null| !null).collect(),
+            None => vec![true; to.groups.len()],
+        };
+        match &mut self.counts[..] {
+            [only] => *only += i64::from(counted.iter().map(|&flag| u32::from(flag)).sum::<u32>()),
+            counts => {
+                to.groups.iter().zip(counted).for_each(|(&group, flag)| counts[group as usize] += i64::from(flag))
+            }
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, to: Assignment, states: &Column) -> Result<()> {
+        self.counts.resize(to.count, 0);
+        let counts = &mut self.counts[..];
+        to.groups.iter().zip(states.as_slice::<i64>()).for_each(|(&group, count)| counts[group as usize] += count);
+        Ok(())
+    }
+
+    fn take_state(&mut self, count: usize) -> Column {
+        self.counts.resize(count, 0);
+        Column::of(take(&mut self.counts), None)
+    }
+}
+
+/// One plain value for each group, NULL until a value has come.
+#[derive(Default)]
+struct Slots<T> {
+    values: Vec<T>,
+    empty: Vec<bool>,
+}
+
+impl<T: Scalar> Slots<T> {
+    /// Calls `add` with each value that is not NULL, its group's state, and whether it is the group's first.
+    #[inline(always)]
+    fn fold<V: Scalar>(&mut self, to: Assignment, column: &Column, mut add: impl FnMut(&mut T, V, bool)) {
+        self.values.resize(to.count, T::default());
+        self.empty.resize(to.count, true);
+        let (states, empty) = (&mut self.values[..to.count], &mut self.empty[..to.count]);
+        let mut visit = |(&group, &value): (&u32, &V)| {
+            add(&mut states[group as usize], value, std::mem::replace(&mut empty[group as usize], false));
+        };
+        let rows = to.groups.iter().zip(column.as_slice::<V>());
+        match &column.nulls {
+            None => rows.for_each(visit),
+            Some(nulls) => rows.zip(nulls).filter(|(_, null)| !**null).for_each(|(row, _)| visit(row)),
+        }
+    }
+
+    fn take(&mut self, count: usize) -> Column {
+        self.values.resize(count, T::default());
+        self.empty.resize(count, true);
+        Column::of(take(&mut self.values), Some(take(&mut self.empty)))
+    }
+}
+
+/// Sums integers or decimals in 128 bits.
+#[derive(Default)]
+pub struct ExactSum(Slots<i128>);
+
+impl Accumulator for ExactSum {
+    fn update(&mut self, to: Assignment, values: &Column) -> Result<()> {
+        let mut overflowed = false;
+        match values.values {
+            Values::Int(_) => self.0.fold(to, values, |sum, value: i64, _| *sum += i128::from(value)),
+            _ => self.0.fold(to, values, |sum, value: i128, _| {
+                let (total, overflow) = sum.overflowing_add(value);
+                (*sum, overflowed) = (total, overflowed | overflow);
+            }),
+        }
+        if overflowed { Err(decimal::overflow("a sum")) } else { Ok(()) }
+    }
+
+    fn take_state(&mut self, count: usize) -> Column {
+        self.0.take(count)
+    }
+
+    fn finish(&mut self, count: usize) -> Result<Column> {
+        if self.0.values.iter().all(|&sum| decimal::fits(sum, weir_spec::MAX_PRECISION)) {
+            Ok(self.0.take(count))
+        } else {
+            Err(decimal::overflow("a sum"))
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct FloatSum(Slots<f64>);
+
+impl Accumulator for FloatSum {
+    fn update(&mut self, to: Assignment, values: &Column) -> Result<()> {
+        self.0.fold(to, values, |sum, value: f64, _| *sum += value);
+        Ok(())
+    }
+
+    fn take_state(&mut self, count: usize) -> Column {
+        self.0.take(count)
+    }
+}
+
+/// Keeps the value that `beats` all others.
+struct Extreme<T, F> {
+    slots: Slots<T>,
+    beats: F,
+}
+
+impl<T: Scalar, F: Fn(T, T) -> bool> Accumulator for Extreme<T, F> {
+    fn update(&mut self, to: Assignment, values: &Column) -> Result<()> {
+        let beats = &self.beats;
+        self.slots
+            .fold(to, values, |best, value, first| *best = if first | beats(value, *best) { value } else { *best });
+        Ok(())
+    }
+
+    fn take_state(&mut self, count: usize) -> Column {
+        self.slots.take(count)
+    }
+}
+
+struct TextExtreme {
+    best: Vec<Option<Vec<u8>>>,
+    wanted: Ordering,
+}
+
+impl Accumulator for TextExtreme {
+    fn update(&mut self, to: Assignment, values: &Column) -> Result<()> {
+        self.best.resize(to.count, None);
+        let texts = values.texts();
+        for (row, &group) in to.groups.iter().enumerate().filter(|(row, _)| !values.is_null(*row)) {
+            match &mut self.best[group as usize] {
+                Some(best) if texts.get(row).cmp(best) == self.wanted => texts.get(row).clone_into(best),
+                Some(_) => {}
+                none => *none = Some(texts.get(row).to_vec()),
+            }
+        }
+        Ok(())
+    }
+
+    fn take_state(&mut self, count: usize) -> Column {
+        self.best.resize(count, None);
+        let (best, mut texts) = (take(&mut self.best), TextsBuilder::default());
+        best.iter().for_each(|text| texts.push(text.as_deref().unwrap_or_default()));
+        Column::of_texts(texts.finish(), Some(best.iter().map(Option::is_none).collect()))
+    }
+}
+
+/// The greatest value of each group, or the least.
+pub fn extreme<const GREATEST: bool>(ty: &weir_spec::Type) -> Box<dyn Accumulator> {
+    fn by<const GREATEST: bool, T: Scalar, R: Ord>(rank: impl Fn(T) -> R + 'static) -> Box<dyn Accumulator> {
+        let beats = move |a, b| if GREATEST { rank(a) > rank(b) } else { rank(a) < rank(b) };
+        Box::new(Extreme { slots: Slots::default(), beats })
+    }
+    match Values::zeros(ty, 0) {
+        Values::Bool(_) => by::<GREATEST, bool, _>(|value| value),
+        Values::Int(_) => by::<GREATEST, i64, _>(|value| value),
+        Values::Wide(_) => by::<GREATEST, i128, _>(|value| value),
+        Values::Float(_) => by::<GREATEST, f64, _>(crate::column::float_rank),
+        Values::Text(_) => Box::new(TextExtreme {
+            best: Vec::new(),
+            wanted: if GREATEST { Ordering::Greater } else { Ordering::Less },
+        }),
+    }
+}

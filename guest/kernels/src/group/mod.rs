@@ -1,0 +1,179 @@
+//! Grouping: a combiner on the map side, and a merger on the reduce side.
+
+pub mod accumulators;
+mod table;
+
+pub use table::KeyTable;
+
+use crate::{
+    Result,
+    column::{Buffer, Column, Texts, TextsBuilder, write_block},
+    functions, key,
+    task::{BATCH_ROWS, Outlet, Piece, Sink},
+};
+use accumulators::{Accumulator, Assignment};
+use std::{mem::take, rc::Rc};
+use weir_spec::{Aggregate, Fault, Type};
+
+/// Partitions must be the same in every task, so their hash has a fixed seed.
+const PARTITION_SEED: u64 = 0x7765_6972;
+/// A combiner sends its groups on when it holds this many, or this much in keys.
+const MOST_GROUPS: usize = 1 << 18;
+const MOST_KEY_BYTES: usize = 16 << 20;
+/// Combining is judged each time this many groups have been added.
+const TRIAL_GROUPS: usize = 1 << 15;
+/// After a failed trial, this many rows go by uncombined, in lots that stay in cache.
+const PASSED_ROWS: usize = 1 << 21;
+const PASSED_LOT: usize = 1 << 13;
+
+fn accumulators(aggregates: &[Aggregate]) -> Result<Vec<Box<dyn Accumulator>>> {
+    let start = |aggregate: &Aggregate| match functions::aggregate(&aggregate.function) {
+        Some(function) => Ok((function.start)(&aggregate.argument)),
+        None => Err(Fault::new(format!("no aggregate `{}`", aggregate.function))),
+    };
+    aggregates.iter().map(start).collect()
+}
+
+/// Aggregates a task's rows, and sends each group's state to the reducer that its key hashes to.
+pub struct Combiner {
+    key_count: usize,
+    partitions: usize,
+    seed: u64,
+    accumulators: Vec<Box<dyn Accumulator>>,
+    table: KeyTable,
+    /// Rows and groups since the trial began.
+    trial: (usize, usize),
+    /// While rows are left to pass, each is a group of its own, with its key in `passed`.
+    rows_to_pass: usize,
+    passed: TextsBuilder,
+    block: Buffer,
+}
+
+impl Combiner {
+    pub fn new(key_count: usize, aggregates: &[Aggregate], partitions: usize, seed: u64) -> Result<Combiner> {
+        Ok(Combiner {
+            key_count,
+            partitions: if key_count == 0 { 1 } else { partitions },
+            seed,
+            accumulators: accumulators(aggregates)?,
+            table: KeyTable::new(seed),
+            trial: (0, 0),
+            rows_to_pass: 0,
+            passed: TextsBuilder::default(),
+            block: Buffer::default(),
+        })
+    }
+
+    fn groups(&self) -> usize {
+        if self.key_count == 0 { 1 } else { self.table.count() + self.passed.spans.len() }
+    }
+
+    fn assign(&mut self, keys: &[Rc<Column>], rows: usize) -> Vec<u32> {
+        if keys.is_empty() {
+            return vec![0; rows];
+        }
+        let (keys, before) = (key::encode_ascending(keys, rows), self.groups());
+        if self.rows_to_pass > 0 {
+            self.passed.extend(&keys);
+            return (before as u32..(before + rows) as u32).collect();
+        }
+        let groups = self.table.number(&keys);
+        self.trial = (self.trial.0 + rows, self.trial.1 + self.groups() - before);
+        groups
+    }
+
+    /// Decides whether to go on combining, and whether the groups held must go now.
+    fn must_flush(&mut self, rows: usize) -> bool {
+        if self.rows_to_pass > 0 {
+            self.rows_to_pass = self.rows_to_pass.saturating_sub(rows);
+            let full = self.groups() >= PASSED_LOT.max(self.partitions * 256);
+            return self.rows_to_pass == 0 || full || self.passed.buffer.len() >= MOST_KEY_BYTES;
+        }
+        if self.trial.1 >= TRIAL_GROUPS {
+            let (rows, new_groups) = take(&mut self.trial);
+            if new_groups * 3 > rows * 2 {
+                self.rows_to_pass = PASSED_ROWS;
+                return true;
+            }
+        }
+        self.groups() >= MOST_GROUPS || self.table.key_bytes() >= MOST_KEY_BYTES
+    }
+
+    fn take_keys(&mut self) -> Texts {
+        match self.table.count() {
+            _ if self.key_count == 0 => Texts::repeat(b"", 1),
+            0 => take(&mut self.passed).finish(),
+            _ => std::mem::replace(&mut self.table, KeyTable::new(self.seed)).into_keys(),
+        }
+    }
+}
+
+impl Sink for Combiner {
+    fn push(&mut self, columns: &[Rc<Column>], rows: usize, outlet: &mut Outlet) -> Result<()> {
+        let (keys, arguments) = columns.split_at(self.key_count);
+        let groups = self.assign(keys, rows);
+        let to = Assignment { groups: &groups, count: self.groups() };
+        for (accumulator, argument) in self.accumulators.iter_mut().zip(arguments) {
+            accumulator.update(to, argument)?;
+        }
+        if self.must_flush(rows) {
+            self.flush(outlet);
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, outlet: &mut Outlet) {
+        let keys = self.take_keys();
+        let count = keys.spans.len();
+        let mut members = vec![Vec::new(); self.partitions];
+        members.iter_mut().for_each(|rows| rows.reserve(count / self.partitions * 5 / 4));
+        for (group, hash) in (0..).zip(key::hashes(&keys, PARTITION_SEED)) {
+            members[((u64::from(hash) * self.partitions as u64) >> 32) as usize].push(group);
+        }
+        let states = self.accumulators.iter_mut().map(|accumulator| accumulator.take_state(count));
+        let columns: Vec<_> = [Column::of_texts(keys, None)].into_iter().chain(states).map(Rc::new).collect();
+        for (partition, groups) in members.iter().enumerate() {
+            for groups in groups.chunks(BATCH_ROWS) {
+                write_block(&columns, groups, &mut self.block);
+                outlet.emit(Piece { partition, ..Piece::new(self.block.filled(), groups.len()) });
+            }
+        }
+    }
+}
+
+/// Merges the states that combiners sent to one partition.
+pub struct Merger {
+    key_types: Vec<Type>,
+    accumulators: Vec<Box<dyn Accumulator>>,
+    table: KeyTable,
+}
+
+impl Merger {
+    pub fn new(key_types: &[Type], aggregates: &[Aggregate], seed: u64) -> Result<Merger> {
+        Ok(Merger {
+            key_types: key_types.to_vec(),
+            accumulators: accumulators(aggregates)?,
+            table: KeyTable::new(seed),
+        })
+    }
+
+    pub fn absorb(&mut self, columns: &[Rc<Column>]) -> Result<()> {
+        let groups = self.table.number(columns[0].texts());
+        let to = Assignment { groups: &groups, count: self.table.count() };
+        self.accumulators.iter_mut().zip(&columns[1..]).try_for_each(|(held, states)| held.merge(to, states))
+    }
+
+    /// Gives `each` the keys and results, a batch at a time. Without keys there is always one group.
+    pub fn finish(mut self, mut each: impl FnMut(&[Rc<Column>], usize)) -> Result<()> {
+        let keys = if self.key_types.is_empty() { Texts::repeat(b"", 1) } else { self.table.into_keys() };
+        let results = self.accumulators.iter_mut().map(|accumulator| accumulator.finish(keys.spans.len()));
+        let results = results.collect::<Result<Vec<_>>>()?;
+        for (first, spans) in (0..).step_by(BATCH_ROWS).zip(keys.spans.chunks(BATCH_ROWS)) {
+            let rows: Vec<u32> = (first..first + spans.len() as u32).collect();
+            let mut columns = key::decode(&keys.bytes, spans, &self.key_types);
+            columns.extend(results.iter().map(|result| Rc::new(result.take(&rows))));
+            each(&columns, rows.len());
+        }
+        Ok(())
+    }
+}

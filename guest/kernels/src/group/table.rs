@@ -1,0 +1,131 @@
+//! Numbers distinct keys in the order in which they first come.
+
+use crate::{
+    column::{Span, Texts, TextsBuilder},
+    key, simd,
+};
+use std::hint::black_box;
+
+/// Beyond this many slots the table no longer stays in cache.
+const CACHED_SLOTS: usize = 1 << 15;
+
+/// An open-addressing hash table. A slot is a key's hash and its number plus one; zero is empty.
+pub struct KeyTable {
+    slots: Vec<u64>,
+    keys: TextsBuilder,
+    seed: u64,
+}
+
+impl KeyTable {
+    pub fn new(seed: u64) -> KeyTable {
+        KeyTable { slots: Vec::new(), keys: TextsBuilder::default(), seed }
+    }
+
+    pub fn count(&self) -> usize {
+        self.keys.spans.len()
+    }
+
+    pub fn key_bytes(&self) -> usize {
+        self.keys.buffer.len()
+    }
+
+    pub fn into_keys(self) -> Texts {
+        self.keys.finish()
+    }
+
+    /// The number of each key, adding those that are new.
+    #[inline(never)]
+    pub fn number(&mut self, keys: &Texts) -> Vec<u32> {
+        self.make_room(keys.spans.len());
+        let hashes = key::hashes(keys, self.seed);
+        let mut numbers = self.first_guesses(&hashes);
+        for row in self.wrong_guesses(keys, &numbers) {
+            let row = row as usize;
+            numbers[row] = self.probe(&keys.bytes, keys.spans[row], hashes[row]).unwrap_or_else(|slot| {
+                self.keys.push_with(|buffer| buffer.push_span(&keys.bytes, keys.spans[row]));
+                self.slots[slot] = u64::from(hashes[row]) << 32 | self.count() as u64;
+                self.count() as u32 - 1
+            });
+        }
+        numbers
+    }
+
+    pub fn contains(&self, keys: &Texts) -> Vec<bool> {
+        let found = |(&span, hash)| self.count() > 0 && self.probe(&keys.bytes, span, hash).is_ok();
+        keys.spans.iter().zip(key::hashes(keys, self.seed)).map(found).collect()
+    }
+
+    /// The number in each hash's own slot or the next, or `u32::MAX`. With no branch in the loop, the processor waits
+    /// for many slots at once.
+    #[inline(never)]
+    fn first_guesses(&self, hashes: &[u32]) -> Vec<u32> {
+        let (slots, mask) = (&self.slots[..], self.slots.len() - 1);
+        let guess = |&hash: &u32| {
+            let number_in = |slot: u64| if (slot >> 32) as u32 == hash { slot as u32 } else { 0 };
+            let home = hash as usize & mask;
+            number_in(slots[home]).max(number_in(slots[(home + 1) & mask])).wrapping_sub(1)
+        };
+        hashes.iter().map(guess).collect()
+    }
+
+    #[inline(never)]
+    fn wrong_guesses(&self, keys: &Texts, guesses: &[u32]) -> Vec<u32> {
+        let (held, held_bytes, bytes) = (&self.keys.spans[..], self.keys.buffer.padded(), &keys.bytes[..]);
+        let Some(last) = held.len().checked_sub(1) else { return (0..guesses.len() as u32).collect() };
+        if self.slots.len() > CACHED_SLOTS {
+            let touch = |sum: u8, &guess: &u32| sum ^ held_bytes[held[last.min(guess as usize)].start()];
+            black_box(guesses.iter().fold(0, touch));
+        }
+        let wrong = |(key, &guess): (&Span, &u32)| {
+            let candidate = held[last.min(guess as usize)];
+            let len = key.len().min(candidate.len());
+            // No key is a prefix of another, so the lengths need no comparing.
+            (guess as usize > last) | !simd::equal(bytes, key.start(), held_bytes, candidate.start(), len)
+        };
+        crate::column::positions(&keys.spans.iter().zip(guesses).map(wrong).collect::<Vec<_>>())
+    }
+
+    /// The key's number, or the empty slot where it belongs.
+    #[inline(always)]
+    fn probe(&self, bytes: &[u8], key: Span, hash: u32) -> Result<u32, usize> {
+        let mask = self.slots.len() - 1;
+        let mut at = hash as usize & mask;
+        loop {
+            let slot = self.slots[at];
+            if slot == 0 {
+                return Err(at);
+            }
+            if (slot >> 32) as u32 == hash {
+                let held = self.keys.spans[slot as u32 as usize - 1];
+                if held.len() == key.len()
+                    && simd::equal(bytes, key.start(), self.keys.buffer.padded(), held.start(), key.len())
+                {
+                    return Ok(slot as u32 - 1);
+                }
+            }
+            at = (at + 1) & mask;
+        }
+    }
+
+    /// Keeps the table at most half full.
+    pub fn make_room(&mut self, more: usize) {
+        let needed = (self.count() + more) * 2 + 2;
+        if needed <= self.slots.len() {
+            return;
+        }
+        let mask = needed.next_power_of_two() * if needed < CACHED_SLOTS { 2 } else { 1 } - 1;
+        let mut old = std::mem::replace(&mut self.slots, vec![0; mask + 1]);
+        let mut full = 0;
+        for at in 0..old.len() {
+            old[full] = old[at];
+            full += usize::from(old[at] != 0);
+        }
+        for &slot in &old[..full] {
+            let mut at = (slot >> 32) as usize & mask;
+            while self.slots[at] != 0 {
+                at = (at + 1) & mask;
+            }
+            self.slots[at] = slot;
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! The kernels: all that reads record bytes or evaluates an expression.
+//!
+//! They work a column at a time, on batches that fit the processor's cache. They run as a WebAssembly component; the
+//! host links them only for the function table's signatures and to read a script's literals.
+
+pub mod column;
+pub mod delimited;
+pub mod eval;
+pub mod frame;
+pub mod functions;
+pub mod group;
+pub mod key;
+mod simd;
+pub mod sort;
+pub mod task;
+pub mod values;
+
+pub type Result<T, E = weir_spec::Fault> = std::result::Result<T, E>;

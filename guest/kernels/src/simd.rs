@@ -1,0 +1,118 @@
+//! Short strings, sixteen bytes at a time.
+//!
+//! These load whole vectors, past the end of the string, so its buffer must be padded. They stand in for `memcpy` and
+//! `memcmp`, which are slow calls in WebAssembly.
+
+use wide::u8x16;
+
+#[inline(always)]
+pub fn array<const N: usize, T>(items: &[T], at: usize) -> &[T; N] {
+    // One comparison, where slicing takes two.
+    assert!(items.len() >= N && at <= items.len() - N, "buffers are padded");
+    items[at..].first_chunk().expect("checked above")
+}
+
+#[inline(always)]
+pub fn array_mut<const N: usize, T>(items: &mut [T], at: usize) -> &mut [T; N] {
+    assert!(items.len() >= N && at <= items.len() - N, "buffers are padded");
+    items[at..].first_chunk_mut().expect("checked above")
+}
+
+#[inline(always)]
+pub fn load(bytes: &[u8], at: usize) -> u8x16 {
+    u8x16::from_array(*array(bytes, at))
+}
+
+#[inline(always)]
+pub fn store(bytes: &mut [u8], at: usize, vector: u8x16) {
+    *array_mut(bytes, at) = vector.to_array();
+}
+
+/// `min(len, 32)` bytes of ones, then zeros.
+#[inline(always)]
+pub fn mask(len: usize) -> &'static [u8; 32] {
+    static ONES_THEN_ZEROS: [u8; 64] = {
+        let mut bytes = [0; 64];
+        let mut at = 0;
+        while at < 32 {
+            bytes[at] = 0xFF;
+            at += 1;
+        }
+        bytes
+    };
+    array(&ONES_THEN_ZEROS, 32 - len.min(32))
+}
+
+/// A bit for each of the first `len` lanes.
+#[inline(always)]
+pub fn lanes(len: usize) -> u32 {
+    (1 << len.min(16)) - 1
+}
+
+/// A bit for each lane that holds `byte`.
+#[inline(always)]
+pub fn matches(vector: u8x16, byte: u8) -> u32 {
+    vector.simd_eq(u8x16::splat(byte)).to_bitmask()
+}
+
+#[inline(always)]
+pub fn copy(from: &[u8], start: usize, len: usize, to: &mut [u8], at: usize) {
+    if len <= 32 {
+        let (from, to) = (array::<32, _>(from, start), array_mut::<32, _>(to, at));
+        store(to, 0, load(from, 0));
+        store(to, 16, load(from, 16));
+    } else {
+        copy_long(from, start, len, to, at);
+    }
+}
+
+fn copy_long(from: &[u8], start: usize, len: usize, to: &mut [u8], at: usize) {
+    if len > 256 {
+        return to[at..at + len].copy_from_slice(&from[start..start + len]);
+    }
+    for step in (0..len).step_by(32) {
+        let (from, to) = (array::<32, _>(from, start + step), array_mut::<32, _>(to, at + step));
+        store(to, 0, load(from, 0));
+        store(to, 16, load(from, 16));
+    }
+}
+
+/// A bit for each of 32 places at which the two differ.
+#[inline(always)]
+fn differences(a: &[u8], a_start: usize, b: &[u8], b_start: usize) -> u32 {
+    let (a, b) = (array::<32, _>(a, a_start), array::<32, _>(b, b_start));
+    !(load(a, 0).simd_eq(load(b, 0)).to_bitmask() | load(a, 16).simd_eq(load(b, 16)).to_bitmask() << 16)
+}
+
+/// How many bytes the two begin with alike, if fewer than `len`; otherwise `len` or more.
+#[inline(always)]
+pub fn shared_prefix(a: &[u8], a_start: usize, b: &[u8], b_start: usize, len: usize) -> usize {
+    let shared = differences(a, a_start, b, b_start).trailing_zeros() as usize;
+    if len > 32 && shared == 32 { shared_prefix_long(a, a_start, b, b_start, len) } else { shared }
+}
+
+fn shared_prefix_long(a: &[u8], a_start: usize, b: &[u8], b_start: usize, len: usize) -> usize {
+    let difference_at = |step| (step, differences(a, a_start + step, b, b_start + step));
+    let first = (32..len).step_by(32).map(difference_at).find(|&(_, bits)| bits != 0);
+    first.map_or(len, |(step, bits)| step + bits.trailing_zeros() as usize)
+}
+
+#[inline(always)]
+pub fn equal(a: &[u8], a_start: usize, b: &[u8], b_start: usize, len: usize) -> bool {
+    shared_prefix(a, a_start, b, b_start, len) >= len
+}
+
+/// The first of `len` places that `hits` marks, as a distance from `start`.
+#[inline(always)]
+pub fn find(bytes: &[u8], start: usize, len: usize, hits: impl Fn(u8x16) -> u8x16) -> Option<usize> {
+    let mut step = 0;
+    loop {
+        let window = array::<32, _>(bytes, start + step);
+        let bits = hits(load(window, 0)).to_bitmask() | hits(load(window, 16)).to_bitmask() << 16;
+        if len - step <= 32 || bits != 0 {
+            let at = step + bits.trailing_zeros() as usize;
+            return (at < len).then_some(at);
+        }
+        step += 32;
+    }
+}

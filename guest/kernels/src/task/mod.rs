@@ -1,0 +1,188 @@
+//! A task: one stage of a job, run over a share of its data. This is all that the host calls.
+
+mod pipeline;
+mod survey;
+
+use crate::{
+    Result,
+    column::{Column, read_block},
+    delimited::{Reader, ScanBatch},
+    frame::{Batch, Columns, Frame},
+    group::Merger,
+    sort::Sorter,
+};
+use pipeline::Pipeline;
+use std::rc::Rc;
+use weir_spec::{Failure, Fault, Field, FileLayout, Source, Stage};
+
+/// Rows in a batch that does not come from a block of text.
+pub const BATCH_ROWS: usize = 2048;
+
+/// Bytes for a pipeline's target.
+pub struct Piece<'a> {
+    pub bytes: &'a [u8],
+    pub rows: usize,
+    pub partition: usize,
+    pub first_key: &'a [u8],
+    pub last_key: &'a [u8],
+}
+
+impl<'a> Piece<'a> {
+    pub fn new(bytes: &'a [u8], rows: usize) -> Piece<'a> {
+        Piece { bytes, rows, partition: 0, first_key: &[], last_key: &[] }
+    }
+}
+
+/// Where a task's results go.
+pub trait Host {
+    fn emit(&mut self, pipeline: usize, piece: Piece);
+    fn fail(&mut self, pipeline: usize, failure: Failure);
+}
+
+/// The host, as one pipeline sees it.
+pub struct Outlet<'a> {
+    host: &'a mut dyn Host,
+    pipeline: usize,
+}
+
+impl Outlet<'_> {
+    pub fn emit(&mut self, piece: Piece) {
+        self.host.emit(self.pipeline, piece);
+    }
+}
+
+/// The end of a pipeline.
+pub trait Sink {
+    fn push(&mut self, columns: &[Rc<Column>], rows: usize, outlet: &mut Outlet) -> Result<()>;
+
+    /// Emits all that is held.
+    fn flush(&mut self, _outlet: &mut Outlet) {}
+
+    /// How many more rows it will take, if there is a limit.
+    fn rows_wanted(&self) -> Option<u64> {
+        None
+    }
+}
+
+enum Input {
+    OneRow,
+    Scan { fields: Vec<Field>, reader: Option<Box<Reader>>, lines: u64 },
+    Groups(Merger),
+    Sorted(Sorter),
+    Head { rows_left: u64 },
+}
+
+pub struct Scanned {
+    pub bytes: usize,
+    pub lines: u64,
+    pub wants_more: bool,
+}
+
+pub struct Task {
+    input: Input,
+    pipelines: Pipelines,
+}
+
+/// `None` where a pipeline has failed.
+struct Pipelines(Vec<Option<Pipeline>>);
+
+impl Task {
+    pub fn start(stage: &Stage, partitions: usize, seed: u64) -> Result<Task> {
+        let input = match &stage.source {
+            Source::OneRow => Input::OneRow,
+            Source::Scan { fields } => Input::Scan { fields: fields.clone(), reader: None, lines: 0 },
+            Source::Groups { keys, aggregates } => Input::Groups(Merger::new(keys, aggregates, seed)?),
+            Source::Sorted { limit } => Input::Sorted(Sorter::new(*limit)),
+            Source::Head { limit } => Input::Head { rows_left: *limit },
+        };
+        let pipelines = stage.pipelines.iter().map(|spec| Pipeline::new(spec, partitions, seed).map(Some));
+        Ok(Task { input, pipelines: Pipelines(pipelines.collect::<Result<_>>()?) })
+    }
+
+    pub fn open(&mut self, layout: FileLayout) {
+        let Input::Scan { reader, lines, .. } = &mut self.input else { unreachable!("only a scan opens files") };
+        match reader {
+            Some(reader) => reader.reopen(layout),
+            None => *reader = Some(Box::new(Reader::new(layout))),
+        }
+        *lines = 0;
+    }
+
+    pub fn scan(&mut self, block: Vec<u8>, offset: u64, stop: usize, last: bool, host: &mut dyn Host) -> Scanned {
+        let Input::Scan { fields, reader: Some(reader), lines } = &mut self.input else {
+            unreachable!("no file is open")
+        };
+        let records = reader.read(block, stop, last);
+        let line_of = |row| Some(*lines + records.lines_before(row) as u64);
+        self.pipelines.push(&Frame::new(&ScanBatch { records: &records, fields, offset }), line_of, host);
+        *lines += records.lines as u64;
+        if let Some(fault) = &records.fault {
+            self.pipelines.fail(fault, Some(*lines), host);
+        }
+        Scanned { bytes: records.len, lines: *lines, wants_more: self.pipelines.hungry().next().is_some() }
+    }
+
+    pub fn absorb(&mut self, block: Vec<u8>, low: &[u8], high: Option<&[u8]>, host: &mut dyn Host) -> Result<()> {
+        let (columns, rows) = read_block(block);
+        match &mut self.input {
+            Input::Groups(merger) => merger.absorb(&columns)?,
+            Input::Sorted(sorter) => sorter.absorb(&columns, low, high),
+            Input::Head { rows_left } => {
+                let wanted: Vec<u32> = (0..(rows as u64).min(*rows_left) as u32).collect();
+                *rows_left -= wanted.len() as u64;
+                self.pipelines.push(&Frame::new(&Columns { columns: &columns, rows }).select(&wanted), |_| None, host);
+            }
+            Input::OneRow | Input::Scan { .. } => unreachable!("only a reducer takes blocks"),
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, host: &mut dyn Host) {
+        let Task { input, mut pipelines } = self;
+        let mut push = |columns: &[Rc<Column>], rows| {
+            pipelines.push(&Frame::new(&Columns { columns, rows } as &dyn Batch), |_| None, host);
+        };
+        let fault = match input {
+            Input::Groups(merger) => merger.finish(push).err(),
+            Input::Sorted(sorter) => {
+                sorter.finish(push);
+                None
+            }
+            Input::OneRow => {
+                push(&[], 1);
+                None
+            }
+            Input::Scan { .. } | Input::Head { .. } => None,
+        };
+        if let Some(fault) = fault {
+            pipelines.fail(&fault, None, host);
+        }
+        for (index, slot) in pipelines.hungry() {
+            slot.iter_mut().for_each(|pipeline| pipeline.flush(&mut Outlet { host, pipeline: index }));
+        }
+    }
+}
+
+impl Pipelines {
+    /// Those that have not failed and still want rows.
+    fn hungry(&mut self) -> impl Iterator<Item = (usize, &mut Option<Pipeline>)> {
+        self.0.iter_mut().enumerate().filter(|(_, slot)| slot.as_ref().is_some_and(Pipeline::is_hungry))
+    }
+
+    fn push(&mut self, frame: &Frame, line_of: impl Fn(usize) -> Option<u64>, host: &mut dyn Host) {
+        for (index, slot) in self.hungry() {
+            let pushed = slot.as_mut().map(|pipeline| pipeline.push(frame, &mut Outlet { host, pipeline: index }));
+            if let Some(Err((fault, row))) = pushed {
+                host.fail(index, Failure { fault, line: row.and_then(&line_of) });
+                *slot = None;
+            }
+        }
+    }
+
+    fn fail(&mut self, fault: &Fault, line: Option<u64>, host: &mut dyn Host) {
+        for (index, slot) in self.hungry() {
+            host.fail(index, Failure { fault: fault.clone(), line });
+            *slot = None;
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Values as text and back, and the arithmetic of decimals and calendars.
+
+pub mod decimal;
+mod digits;
+pub mod look;
+pub mod parse;
+pub mod render;
+pub(crate) mod text;
+pub mod time;

@@ -1,0 +1,144 @@
+//! Values to text, a column at a time.
+
+use super::{decimal, time};
+use crate::{
+    column::{Column, Span, Texts, padded},
+    simd::array_mut,
+};
+use std::rc::Rc;
+use weir_spec::{PADDING, Type};
+
+/// The text of each row. That of a NULL is arbitrary.
+pub fn render(column: &Column, ty: &Type) -> Texts {
+    match *ty {
+        Type::String => column.texts().clone(),
+        Type::Null | Type::Bool => {
+            let span = |&value: &bool| if value { Span::new(5, 4) } else { Span::new(0, 5) };
+            Texts { bytes: Rc::new(padded(b"falsetrue")), spans: column.as_slice().iter().map(span).collect() }
+        }
+        Type::Int | Type::Long => in_slots(column.as_slice(), integer),
+        Type::Double => in_slots(column.as_slice(), float),
+        Type::Decimal { scale, .. } => in_slots(column.as_slice(), |value, slot| exact(value, scale, slot)),
+        Type::Date => in_slots(column.as_slice(), |days, slot| {
+            date(days, slot);
+            0..10
+        }),
+        Type::Timestamp => in_slots(column.as_slice(), timestamp),
+    }
+}
+
+type Written = std::ops::Range<usize>;
+
+/// Gives each value `N` bytes of its own to be written in.
+#[inline(never)]
+fn in_slots<T: Copy, const N: usize>(values: &[T], write: impl Fn(T, &mut [u8; N]) -> Written) -> Texts {
+    let mut bytes = vec![0; values.len() * N + PADDING];
+    let slots = bytes.as_chunks_mut::<N>().0.iter_mut();
+    let spans = values.iter().zip(slots).enumerate().map(|(row, (&value, slot))| {
+        let written = write(value, slot);
+        Span::new(row * N + written.start, written.end - written.start)
+    });
+    Texts { spans: spans.collect(), bytes: Rc::new(bytes) }
+}
+
+const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
+
+/// The eight digits of a number below 10^8, a byte each, the first lowest. Halves, quarters and eighths are divided
+/// side by side in one word.
+#[inline(always)]
+fn eight_digits(value: u64) -> u64 {
+    let high = (value * 109_951_163) >> 40;
+    let fours = high | (value - high * 10_000) << 32;
+    let high = ((fours * 10_486) >> 20) & 0x7F_0000_007F;
+    let twos = high | (fours - high * 100) << 16;
+    let high = ((twos * 103) >> 10) & 0x000F_000F_000F_000F;
+    high | (twos - high * 10) << 8
+}
+
+#[inline(always)]
+fn ascii(value: u32) -> [u8; 8] {
+    (eight_digits(value.into()) | ZEROS).to_le_bytes()
+}
+
+#[inline(always)]
+fn integer(value: i64, slot: &mut [u8; 32]) -> Written {
+    const EIGHT: u64 = 100_000_000;
+    let mut put = |at: usize, part: u64| {
+        let digits = eight_digits(part);
+        *array_mut(slot, at) = (digits | ZEROS).to_le_bytes();
+        at + ((digits | 1 << 56).trailing_zeros() / 8) as usize
+    };
+    let size = value.unsigned_abs();
+    let start = if size < EIGHT {
+        put(24, size)
+    } else {
+        put(24, size % EIGHT);
+        let start = put(16, size / EIGHT % EIGHT);
+        if size < EIGHT * EIGHT { start } else { put(8, size / (EIGHT * EIGHT)) }
+    };
+    slot[(start - 1) % 32] = b'-';
+    start - usize::from(value < 0)..32
+}
+
+fn float(value: f64, slot: &mut [u8; 32]) -> Written {
+    // Most doubles in logs were short decimals. One of up to 15 digits that gives the double back is its shortest form.
+    const PLACES: usize = 6;
+    let scaled = (value.abs() * decimal::EXACT_POWERS[PLACES]).round_ties_even();
+    if (100.0..1e15).contains(&scaled) && scaled / decimal::EXACT_POWERS[PLACES] == value.abs() {
+        let (whole, fraction) = (scaled as u64 / 1_000_000, eight_digits(scaled as u64 % 1_000_000));
+        let mut whole_slot = [0; 32];
+        let start = integer(whole as i64, &mut whole_slot).start - 8;
+        *array_mut::<16, _>(slot, 8) = *array_mut(&mut whole_slot, 16);
+        *array_mut(slot, 24) = ((fraction | ZEROS) >> 16 << 8 | u64::from(b'.')).to_le_bytes();
+        slot[(start - 1) % 32] = b'-';
+        return start - usize::from(value < 0.0)..31 - ((fraction | 1 << 16).leading_zeros() / 8) as usize;
+    }
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format(value).as_bytes();
+    slot[..text.len()].copy_from_slice(text);
+    0..text.len()
+}
+
+fn exact(value: i128, scale: u8, slot: &mut [u8; 48]) -> Written {
+    *slot = [b'0'; 48];
+    let first_digit = match i64::try_from(value.unsigned_abs()) {
+        Ok(size) => 16 + integer(size, array_mut(slot, 16)).start,
+        Err(_) => {
+            let mut buffer = itoa::Buffer::new();
+            let digits = buffer.format(value.unsigned_abs()).as_bytes();
+            slot[48 - digits.len()..].copy_from_slice(digits);
+            48 - digits.len()
+        }
+    };
+    slot[first_digit - 1] = b'0';
+    let point = 48 - usize::from(scale);
+    let mut start = first_digit.min(point - 1);
+    if scale > 0 {
+        (start..point).for_each(|at| slot[at - 1] = slot[at]);
+        (slot[point - 1], start) = (b'.', start - 1);
+    }
+    slot[start - 1] = b'-';
+    start - usize::from(value < 0)..48
+}
+
+#[inline(always)]
+fn date(days: i64, slot: &mut [u8; 32]) {
+    let (year, month, day) = time::civil(days);
+    let [y1, y2, y3, y4, m1, m2, d1, d2] = ascii(year * 10_000 + month * 100 + day);
+    *array_mut(slot, 0) = [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2];
+}
+
+#[inline(always)]
+fn timestamp(micros: i64, slot: &mut [u8; 32]) -> Written {
+    date(micros.div_euclid(time::DAY), slot);
+    let in_day = micros.rem_euclid(time::DAY) as u64;
+    let (seconds, fraction) = ((in_day / time::SECOND as u64) as u32, (in_day % time::SECOND as u64) as u32);
+    let [_, _, h1, h2, m1, m2, s1, s2] = ascii(seconds / 3600 * 10_000 + seconds / 60 % 60 * 100 + seconds % 60);
+    *array_mut(slot, 10) = [b' ', h1, h2, b':', m1, m2, b':', s1, s2];
+    if fraction == 0 {
+        return 0..19;
+    }
+    let [_, _, f1, f2, f3, f4, f5, f6] = ascii(fraction);
+    *array_mut(slot, 19) = [b'.', f1, f2, f3, f4, f5, f6];
+    0..26
+}

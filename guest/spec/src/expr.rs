@@ -1,0 +1,85 @@
+//! Typed expressions over the columns of a stage.
+
+use crate::Type;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Expr {
+    pub op: Op,
+    pub args: Vec<Expr>,
+    pub ty: Type,
+}
+
+/// Only what must skip some of its arguments is an operation of its own. All else is a `Call`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Op {
+    Column(usize),
+    Literal(Value),
+    /// An entry of the function table, by name.
+    Call(String),
+    And,
+    Or,
+    /// Conditions and results in turn, then the result where no condition holds.
+    Case,
+    Coalesce,
+}
+
+/// A constant, as its type stores it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Value {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Wide(i128),
+    /// The bits of a double, so that a NaN equals itself.
+    Float(u64),
+    Text(String),
+}
+
+impl Expr {
+    pub fn new(op: Op, args: Vec<Expr>, ty: Type) -> Expr {
+        Expr { op, args, ty }
+    }
+
+    pub fn column(index: usize, ty: Type) -> Expr {
+        Expr::new(Op::Column(index), Vec::new(), ty)
+    }
+
+    pub fn literal(value: Value, ty: Type) -> Expr {
+        Expr::new(Op::Literal(value), Vec::new(), ty)
+    }
+
+    pub fn null(ty: Type) -> Expr {
+        Expr::literal(Value::Null, ty)
+    }
+
+    pub fn call(name: &str, args: Vec<Expr>, ty: Type) -> Expr {
+        Expr::new(Op::Call(name.into()), args, ty)
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let Op::Literal(Value::Text(text)) = &self.op { Some(text) } else { None }
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        if let Op::Literal(Value::Int(number)) = self.op { Some(number) } else { None }
+    }
+
+    /// Whether this or any expression inside it passes the test.
+    pub fn any(&self, test: &mut impl FnMut(&Expr) -> bool) -> bool {
+        test(self) || self.args.iter().any(|arg| arg.any(test))
+    }
+
+    pub fn is_constant(&self) -> bool {
+        !self.any(&mut |expr| matches!(expr.op, Op::Column(_)))
+    }
+
+    pub fn renumber_columns(&mut self, renumber: &mut impl FnMut(usize) -> usize) {
+        if let Op::Column(index) = &mut self.op {
+            *index = renumber(*index);
+        }
+        self.args.iter_mut().for_each(|arg| arg.renumber_columns(renumber));
+    }
+}

@@ -1,0 +1,120 @@
+//! QL's types and how they combine.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// The most digits that a decimal holds.
+pub const MAX_PRECISION: u8 = 38;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Type {
+    /// The type of `null`, and of a column in which no value has been seen. It fits wherever any type does.
+    Null,
+    Bool,
+    Int,
+    Long,
+    Double,
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
+    String,
+    /// Days since 1970-01-01.
+    Date,
+    /// Microseconds since 1970-01-01 00:00:00 UTC.
+    Timestamp,
+}
+
+impl Type {
+    /// A decimal of up to 38 digits, `scale` of them after the point.
+    pub const fn wide(scale: u8) -> Type {
+        Type::Decimal { precision: MAX_PRECISION, scale }
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(self, Type::Int | Type::Long)
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, Type::Int | Type::Long | Type::Double | Type::Decimal { .. })
+    }
+
+    pub fn is_time(&self) -> bool {
+        matches!(self, Type::Date | Type::Timestamp)
+    }
+
+    /// Digits after the point of an exact number.
+    pub fn scale(&self) -> u8 {
+        if let Type::Decimal { scale, .. } = self { *scale } else { 0 }
+    }
+
+    /// The type that both convert to without a cast being written.
+    pub fn common(&self, other: &Type) -> Option<Type> {
+        Some(match (self, other) {
+            (a, b) if a == b => a.clone(),
+            (Type::Null, known) | (known, Type::Null) => known.clone(),
+            (a, b) if a.is_time() && b.is_time() => Type::Timestamp,
+            (a, b) if !a.is_number() || !b.is_number() => return None,
+            (Type::Double, _) | (_, Type::Double) => Type::Double,
+            (a, b) if a.is_integer() && b.is_integer() => Type::Long,
+            (a, b) => Type::wide(a.scale().max(b.scale())),
+        })
+    }
+
+    pub fn widens_to(&self, wider: &Type) -> bool {
+        self.common(wider).as_ref() == Some(wider)
+    }
+
+    /// The name with its article, for messages.
+    pub fn a(&self) -> String {
+        format!("{} {self}", if *self == Type::Int { "an" } else { "a" })
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Type::Null => "null",
+            Type::Bool => "bool",
+            Type::Int => "int",
+            Type::Long => "long",
+            Type::Double => "double",
+            Type::Decimal { precision, scale } => return write!(f, "decimal({precision},{scale})"),
+            Type::String => "string",
+            Type::Date => "date",
+            Type::Timestamp => "timestamp",
+        })
+    }
+}
+
+/// How a file spells its times, where that is not ISO 8601.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TimeFormat {
+    /// A count since 1970 of units of 10^-`digits` seconds.
+    Epoch { digits: u8 },
+    /// A `strptime` pattern.
+    Pattern(String),
+}
+
+impl TimeFormat {
+    const EPOCHS: [(&str, u8); 4] = [("epoch", 0), ("epoch_ms", 3), ("epoch_us", 6), ("epoch_ns", 9)];
+
+    pub fn parse(text: &str) -> Option<TimeFormat> {
+        let name = if text == "epoch_s" { "epoch" } else { text };
+        match Self::EPOCHS.iter().find(|(epoch, _)| *epoch == name) {
+            Some(&(_, digits)) => Some(TimeFormat::Epoch { digits }),
+            None => text.contains('%').then(|| TimeFormat::Pattern(text.into())),
+        }
+    }
+}
+
+impl fmt::Display for TimeFormat {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            TimeFormat::Epoch { digits } => Self::EPOCHS[usize::from(digits / 3)].0,
+            TimeFormat::Pattern(pattern) => pattern,
+        })
+    }
+}

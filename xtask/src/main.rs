@@ -1,0 +1,16 @@
+//! Chores of the repository, run as `cargo xtask TASK`.
+
+mod guests;
+
+use std::path::Path;
+
+fn main() -> anyhow::Result<()> {
+    match std::env::args().nth(1).as_deref() {
+        Some("guests") => guests::build(),
+        _ => anyhow::bail!("usage: cargo xtask guests    rebuild guest/built/kernels.wasm"),
+    }
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
