@@ -1,0 +1,101 @@
+//! Errors that point at a place in the script.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use weir_spec::{Fault, fold_case};
+
+/// Byte offsets in the script.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+
+    pub fn of(self, text: &str) -> &str {
+        &text[self.start..self.end]
+    }
+
+    pub fn line(self, text: &str) -> usize {
+        text[..self.start].matches('\n').count() + 1
+    }
+
+    pub fn error(self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(message).at(self)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Located<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+/// The same words mean the same, wherever they stand.
+impl<T: PartialEq> PartialEq for Located<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub message: String,
+    pub span: Option<Span>,
+    pub hint: Option<String>,
+    pub notes: Vec<String>,
+}
+
+impl Diagnostic {
+    pub fn new(message: impl Into<String>) -> Diagnostic {
+        Diagnostic { message: message.into(), span: None, hint: None, notes: Vec::new() }
+    }
+
+    /// Gives it a place, unless it has one.
+    pub fn at(self, span: Span) -> Diagnostic {
+        Diagnostic { span: self.span.or(Some(span)), ..self }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Diagnostic {
+        Diagnostic { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn maybe_hint(self, hint: Option<String>) -> Diagnostic {
+        Diagnostic { hint: hint.or(self.hint), ..self }
+    }
+
+    /// With ANSI colours, for a stream that strips them where they do not belong.
+    pub fn render(&self, script_name: &str, script: &str) -> String {
+        let mut group = Group::with_title(Level::ERROR.primary_title(&self.message));
+        if let Some(span) = self.span.filter(|span| script.get(span.start..span.end).is_some() && !script.is_empty()) {
+            let annotation = AnnotationKind::Primary.span(span.start..span.end);
+            group = group.element(Snippet::source(script).path(script_name).annotation(annotation));
+        }
+        group = group.elements(self.hint.iter().map(|hint| Level::HELP.with_name("hint").message(hint)));
+        group = group.elements(self.notes.iter().map(|note| Level::NOTE.message(note)));
+        Renderer::styled().render(&[group])
+    }
+}
+
+impl From<Fault> for Diagnostic {
+    fn from(fault: Fault) -> Diagnostic {
+        Diagnostic::new(fault.message).maybe_hint(fault.hint)
+    }
+}
+
+/// A hint that names the nearest of the `known` names or, if none is near, the first few.
+pub fn suggest<'a>(wrong: &str, kind: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    const LISTED: usize = 20;
+    let (wrong, known): (String, Vec<_>) = (fold_case(wrong).chars().take(100).collect(), known.into_iter().collect());
+    let distance = |name: &str| strsim::damerau_levenshtein(&wrong, &fold_case(name));
+    match known.iter().min_by_key(|name| distance(name))? {
+        nearest if distance(nearest) <= wrong.chars().count().div_ceil(3) => Some(format!("did you mean `{nearest}`?")),
+        _ => {
+            let more = if known.len() > LISTED { ", …" } else { "" };
+            Some(format!("the {kind} are: {}{more}", known[..known.len().min(LISTED)].join(", ")))
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! QL, from text to job specs, without I/O.
+//!
+//! `syntax` parses. `script` follows the declarations, so that each query knows its input, layout and outputs. `plan`
+//! binds a query to its input's columns and adds its stages to a job.
+
+pub mod column_file;
+mod diagnostic;
+pub mod plan;
+pub mod script;
+pub mod settings;
+mod syntax;
+
+pub use diagnostic::{Diagnostic, Located, Span, suggest};
+
+pub type Result<T> = std::result::Result<T, Diagnostic>;

@@ -1,0 +1,213 @@
+//! Aggregates: gathering those that a query uses, and planning the stages that compute them.
+
+use super::{
+    Planner,
+    bind::{Binder, convert},
+    relation::Relation,
+};
+use crate::{
+    Result, Span,
+    syntax::ast::{self, Kind},
+};
+use weir_kernels::functions;
+use weir_spec::{Aggregate, Expr, Field, Op, Sink, Source, Target, Type, Value};
+
+/// Until the groups are planned, aggregate `n` stands in an expression as the column `PLACEHOLDER + n`.
+const PLACEHOLDER: usize = 1 << 30;
+
+#[derive(Default)]
+pub struct Aggregates(Vec<Use>);
+
+#[derive(PartialEq)]
+struct Use {
+    function: &'static str,
+    /// The values that must be made distinct first, if any. `argument` is then about them, and not the input.
+    distinct: Vec<Expr>,
+    argument: Expr,
+}
+
+pub fn has_aggregate(expr: &Expr) -> bool {
+    expr.any(&mut |part| matches!(part.op, Op::Column(PLACEHOLDER..)))
+}
+
+impl Aggregates {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn forbid(&self, expr: &Expr, span: Span, place: &str) -> Result<()> {
+        if self.is_empty() || !has_aggregate(expr) {
+            return Ok(());
+        }
+        let hint = if place == "`where`" {
+            "to keep only some groups, use `having`"
+        } else {
+            "compute it first, in a query in `from`"
+        };
+        Err(span.error(format!("an aggregate cannot be used in {place}")).hint(hint))
+    }
+
+    fn add(&mut self, used: Use, ty: Type) -> Expr {
+        let index = self.0.iter().position(|known| *known == used).unwrap_or_else(|| {
+            self.0.push(used);
+            self.0.len() - 1
+        });
+        Expr::column(PLACEHOLDER + index, ty)
+    }
+
+    pub fn count_if(&mut self, argument: Expr) -> Expr {
+        self.add(Use { function: "count_if", distinct: Vec::new(), argument }, Type::Long)
+    }
+
+    /// Counts the distinct combinations that hold no NULL.
+    pub fn count_distinct(&mut self, distinct: Vec<Expr>) -> Expr {
+        let present = |(at, value): (usize, &Expr)| {
+            Expr::call(
+                "not",
+                vec![Expr::call("is null", vec![Expr::column(at, value.ty.clone())], Type::Bool)],
+                Type::Bool,
+            )
+        };
+        let argument = Expr::new(Op::And, distinct.iter().enumerate().map(present).collect(), Type::Bool);
+        self.add(Use { function: "count_if", distinct, argument }, Type::Long)
+    }
+
+    fn plain(&mut self, name: &str, value: Expr, distinct: bool) -> Option<Expr> {
+        let function = functions::aggregate(name)?;
+        let (takes, returns) = (function.signature)(&value.ty)?;
+        let value = convert(value, &takes);
+        let (distinct, argument) = match distinct && !matches!(name, "min" | "max") {
+            true => (vec![value], Expr::column(0, takes)),
+            false => (Vec::new(), value),
+        };
+        Some(self.add(Use { function: function.doc.name, distinct, argument }, returns))
+    }
+}
+
+pub fn always() -> Expr {
+    Expr::literal(Value::Bool(true), Type::Bool)
+}
+
+impl Binder<'_> {
+    /// Binds what an aggregate is computed from.
+    pub fn in_aggregate(&mut self, span: Span, bind: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
+        let outer = std::mem::replace(&mut self.in_aggregate, true);
+        let expr = bind(self)?;
+        self.in_aggregate = outer;
+        self.aggregates.forbid(&expr, span, "another aggregate")?;
+        Ok(expr)
+    }
+
+    pub fn aggregate(
+        &mut self,
+        name: &str,
+        syntax: &[ast::Expr],
+        distinct: bool,
+        filtered: bool,
+        span: Span,
+    ) -> Result<Expr> {
+        let (syntax, filter) = syntax.split_at(syntax.len() - usize::from(filtered));
+        let filter = filter
+            .first()
+            .map(|filter| self.in_aggregate(filter.span, |binder| binder.condition(filter)))
+            .transpose()?;
+        let mut values = Vec::new();
+        for arg in syntax {
+            let counts_rows = arg.kind == Kind::Star && name == "count" && !distinct;
+            let value = if counts_rows { always() } else { self.in_aggregate(arg.span, |binder| binder.bind(arg))? };
+            values.push(match (&filter, value.ty.clone()) {
+                (Some(filter), ty) => {
+                    Expr::new(Op::Case, vec![self.copy(filter, span)?, value, Expr::null(ty.clone())], ty)
+                }
+                (None, _) => value,
+            });
+        }
+        if name == "count" && distinct && !values.is_empty() {
+            return Ok(self.aggregates.count_distinct(values));
+        }
+        let Ok([value]) = <[Expr; 1]>::try_from(values) else {
+            return Err(span
+                .error(format!("`{name}` takes one argument"))
+                .maybe_hint((name == "count").then(|| "count(*) counts rows".into())));
+        };
+        let (ty, text) = (value.ty.clone(), self.quote(syntax[0].span));
+        let result = if name == "avg" {
+            let parts = ["sum", "count"]
+                .map(|part| Some(convert(self.aggregates.plain(part, value.clone(), distinct)?, &Type::Double)));
+            parts.into_iter().collect::<Option<_>>().map(|parts| Expr::call("/", parts, Type::Double))
+        } else {
+            self.aggregates.plain(name, value, distinct)
+        };
+        result.ok_or_else(|| {
+            let hint = match ty {
+                Type::String => Some(format!("if it holds numbers, convert it: cast({text} as double)")),
+                Type::Bool => Some(format!("count_if({text}) counts the rows in which it holds")),
+                _ => None,
+            };
+            span.error(format!("`{name}` cannot take `{text}`, which is {}", ty.a())).maybe_hint(hint)
+        })
+    }
+}
+
+/// Rewrites an expression over the input as one over the groups, or gives a column that the groups do not have.
+pub fn over_groups(expr: &mut Expr, keys: &[Expr], fields: &[Field]) -> std::result::Result<(), usize> {
+    match (keys.iter().position(|key| key == expr), &mut expr.op) {
+        (Some(key), _) => *expr = Expr::column(key, expr.ty.clone()),
+        (None, Op::Column(index @ PLACEHOLDER..)) => *index = *index - PLACEHOLDER + keys.len(),
+        (None, &mut Op::Column(index)) => {
+            // An inferred column that is a key may be wanted as its text.
+            let is_twin = |key: &Expr| matches!(key.op, Op::Column(at) if fields.get(at).is_some_and(|f| f.origin == fields[index].origin));
+            let key = keys.iter().position(|key| expr.ty == Type::String && is_twin(key)).ok_or(index)?;
+            *expr = convert(Expr::column(key, keys[key].ty.clone()), &Type::String);
+        }
+        (None, _) => expr.args.iter_mut().try_for_each(|arg| over_groups(arg, keys, fields))?,
+    }
+    Ok(())
+}
+
+impl Planner<'_> {
+    /// Plans the groups: a stage whose columns are the keys, then the aggregates.
+    ///
+    /// Each set of distinct values is first grouped with the keys in a stage of its own. Every branch then feeds the
+    /// same final stage, giving NULL to the aggregates that are not its own.
+    pub(super) fn group(&mut self, input: &Relation, keys: &[Expr], Aggregates(uses): Aggregates) -> Relation {
+        let types = |exprs: &[Expr]| exprs.iter().map(|expr| expr.ty.clone()).collect::<Vec<_>>();
+        let mut branches: Vec<&[Expr]> = if uses.is_empty() { vec![&[]] } else { Vec::new() };
+        for used in &uses {
+            if !branches.contains(&&used.distinct[..]) {
+                branches.push(&used.distinct);
+            }
+        }
+        let mut first_step = |distinct: &[Expr]| {
+            let values = [keys, distinct].concat();
+            let stage = self.add_stage(Source::Groups { keys: types(&values), aggregates: Vec::new() });
+            let sink = Sink::Combine { keys: values.len(), aggregates: Vec::new() };
+            self.attach(input, values, sink, Target::Stage(stage));
+            Relation::of(stage)
+        };
+        let sources: Vec<_> =
+            branches.iter().map(|distinct| (!distinct.is_empty()).then(|| first_step(distinct))).collect();
+
+        let aggregate = |used: &Use| Aggregate { function: used.function.into(), argument: used.argument.ty.clone() };
+        let aggregates: Vec<_> = uses.iter().map(aggregate).collect();
+        let stage = self.add_stage(Source::Groups { keys: types(keys), aggregates: aggregates.clone() });
+        for (distinct, source) in branches.iter().zip(&sources) {
+            let key = |(at, key): (usize, &Expr)| {
+                if source.is_some() { Expr::column(at, key.ty.clone()) } else { key.clone() }
+            };
+            let argument = |used: &Use| {
+                let mut argument = if used.distinct == *distinct {
+                    used.argument.clone()
+                } else {
+                    Expr::null(used.argument.ty.clone())
+                };
+                argument.renumber_columns(&mut |index| index + if source.is_some() { keys.len() } else { 0 });
+                argument
+            };
+            let values = keys.iter().enumerate().map(key).chain(uses.iter().map(argument)).collect();
+            let sink = Sink::Combine { keys: keys.len(), aggregates: aggregates.clone() };
+            self.attach(source.as_ref().unwrap_or(input), values, sink, Target::Stage(stage));
+        }
+        Relation { unordered: !keys.is_empty(), ..Relation::of(stage) }
+    }
+}

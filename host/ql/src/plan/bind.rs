@@ -1,0 +1,217 @@
+//! Gives an expression its meaning: finds its names and settles its types.
+
+use super::{aggregate::Aggregates, relation::Relation};
+use crate::{
+    Diagnostic, Result, Span,
+    script::Params,
+    suggest,
+    syntax::{
+        MAX_DEPTH,
+        ast::{self, Kind},
+    },
+};
+use weir_kernels::{functions::can_cast, values::parse::literal};
+use weir_spec::{Expr, Field, MAX_PRECISION, Op, Type, Value, fold_case};
+
+/// Names and `between` copy expressions, so a short script could otherwise grow without bound.
+const MOST_COPIED_NODES: usize = 1 << 20;
+
+/// An argument, with where it was written.
+#[derive(Clone)]
+pub struct Arg {
+    pub expr: Expr,
+    pub span: Span,
+}
+
+/// Names given by `as`, which a clause looks at before the columns or after them.
+pub struct Alias {
+    pub name: String,
+    pub expr: Expr,
+    pub hides_columns: bool,
+}
+
+pub struct Binder<'a> {
+    pub script: &'a str,
+    pub relation: &'a Relation,
+    /// The scan's fields, which the relation's columns refer to if its stage is the first.
+    pub fields: &'a [Field],
+    params: &'a Params,
+    pub aliases: Vec<Alias>,
+    pub aggregates: Aggregates,
+    pub in_aggregate: bool,
+    copied_nodes: usize,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(script: &'a str, relation: &'a Relation, fields: &'a [Field], params: &'a Params) -> Binder<'a> {
+        let (aliases, aggregates) = Default::default();
+        Binder { script, relation, fields, params, aliases, aggregates, in_aggregate: false, copied_nodes: 0 }
+    }
+
+    /// An expression in a place that sees one row at a time.
+    pub fn scalar(&mut self, syntax: &ast::Expr, place: &str) -> Result<Expr> {
+        let expr = self.bind(syntax)?;
+        self.aggregates.forbid(&expr, syntax.span, place)?;
+        Ok(expr)
+    }
+
+    pub fn condition(&mut self, syntax: &ast::Expr) -> Result<Expr> {
+        let arg = self.arg(syntax)?;
+        self.as_condition(arg)
+    }
+
+    pub fn as_condition(&self, Arg { expr, span }: Arg) -> Result<Expr> {
+        match expr.as_text().and_then(natural).unwrap_or(expr) {
+            expr if expr.ty.widens_to(&Type::Bool) => Ok(convert(expr, &Type::Bool)),
+            Expr { ty, .. } => {
+                let text = self.quote(span);
+                let hint = format!("compare it with something, or write `{text} is not null`");
+                Err(span.error(format!("`{text}` is {}, not a condition", ty.a())).hint(hint))
+            }
+        }
+    }
+
+    pub fn arg(&mut self, syntax: &ast::Expr) -> Result<Arg> {
+        Ok(Arg { expr: self.bind(syntax)?, span: syntax.span })
+    }
+
+    pub fn args(&mut self, syntax: &[ast::Expr]) -> Result<Vec<Arg>> {
+        syntax.iter().map(|arg| self.arg(arg)).collect()
+    }
+
+    /// The script's own words, for a message.
+    pub fn quote(&self, span: Span) -> String {
+        weir_spec::excerpt(span.of(self.script).as_bytes())
+    }
+
+    pub fn bind(&mut self, syntax: &ast::Expr) -> Result<Expr> {
+        let ast::Expr { kind, args, span, .. } = syntax;
+        let (span, text) = (*span, |text: &str| Expr::literal(Value::Text(text.into()), Type::String));
+        match kind {
+            Kind::Name(name) => self.name(name, span),
+            Kind::Text { text: name, double_quoted: true } if self.relation.has(name) => {
+                let hint =
+                    format!("write `{name}` in backticks for the column, or '{name}' in single quotes for the text");
+                Err(span.error(format!("\"{name}\" could mean the column or the text")).hint(hint))
+            }
+            Kind::Text { text: value, .. } => Ok(text(value)),
+            Kind::Param(name) => Ok(text(self.params.get(name, span)?)),
+            Kind::Number(digits) => number(digits).ok_or_else(|| span.error("this number is too large")),
+            Kind::Bool(value) => Ok(Expr::literal(Value::Bool(*value), Type::Bool)),
+            Kind::Null => Ok(Expr::null(Type::Null)),
+            Kind::Star => {
+                Err(span.error("`*` cannot be used here").hint("it suits `Select *`, `Count *` and `count(*)`"))
+            }
+            Kind::Interval { .. } => Err(span.error("an interval can only be added to a time, or taken from one")),
+            Kind::And | Kind::Or => {
+                let args = args.iter().map(|arg| self.condition(arg)).collect::<Result<_>>()?;
+                Ok(Expr::new(if *kind == Kind::And { Op::And } else { Op::Or }, args, Type::Bool))
+            }
+            Kind::Cast { to, lenient } => self.cast(&args[0], to, *lenient),
+            Kind::Between => self.between(args, span),
+            Kind::Case { has_subject } => self.case(args, *has_subject, span),
+            Kind::Call { name, distinct, filtered } => self.call(name, args, *distinct, *filtered, span),
+        }
+    }
+
+    fn name(&mut self, name: &str, span: Span) -> Result<Expr> {
+        let (folded, relation) = (fold_case(name), self.relation);
+        let is_column = relation.has(name);
+        let applies =
+            |alias: &&Alias| alias.name == folded && (!is_column || (alias.hides_columns && !self.in_aggregate));
+        if let Some(alias) = self.aliases.iter().rev().find(applies) {
+            return self.copy(&alias.expr.clone(), span);
+        }
+        match &relation.find(name).collect::<Result<Vec<_>>>()?[..] {
+            [] => Err(self.unknown_name(name, span)),
+            [first, others @ ..] if others.iter().all(|other| other == first) => self.copy(first, span),
+            _ => {
+                Err(span.error(format!("there are several columns called `{name}`")).hint("tell them apart with `as`"))
+            }
+        }
+    }
+
+    fn unknown_name(&self, name: &str, span: Span) -> Diagnostic {
+        let error = span.error(format!("there is no column `{name}`"));
+        let known =
+            || self.relation.visible().map(|(name, _)| name).chain(self.aliases.iter().map(|alias| &alias.name[..]));
+        let first_word = |known: &&str| known.split(|c: char| !c.is_alphanumeric() && c != '_').next().map(fold_case);
+        if self.fields.is_empty() && self.relation.stage == 0 {
+            error.hint("there is no input yet; name one first: Input \"file.csv\"")
+        } else if let Some(longer) = known().find(|known| first_word(known) == Some(fold_case(name))) {
+            error.hint(format!("did you mean `{longer}`? A name like that goes in backticks"))
+        } else if known().next() == Some("c0") {
+            let hint = suggest(name, "columns", known()).unwrap_or_default();
+            error.hint(format!("{hint}\nno header was found; if there is one, say so: with (header = true)"))
+        } else {
+            error.maybe_hint(suggest(name, "columns", known()))
+        }
+    }
+
+    pub fn copy(&mut self, expr: &Expr, span: Span) -> Result<Expr> {
+        fn measure(expr: &Expr) -> (usize, usize) {
+            expr.args.iter().map(measure).fold((1, 1), |(nodes, depth), arg| (nodes + arg.0, depth.max(arg.1 + 1)))
+        }
+        let (nodes, depth) = measure(expr);
+        self.copied_nodes += nodes;
+        if self.copied_nodes > MOST_COPIED_NODES || nodes > MOST_COPIED_NODES / 16 || depth > 2 * MAX_DEPTH {
+            return Err(span
+                .error("this is too large or nested too deep once its names are filled in")
+                .hint("write part of it to a file first"));
+        }
+        Ok(expr.clone())
+    }
+
+    fn cast(&mut self, syntax: &ast::Expr, to: &Type, lenient: bool) -> Result<Expr> {
+        let mut value = self.bind(syntax)?;
+        if *to == Type::String {
+            value = self.as_written(&value).unwrap_or(value);
+        }
+        if !can_cast(&value.ty, to) {
+            return Err(syntax.span.error(format!(
+                "`{}` is {}, which cannot be cast to {to}",
+                self.quote(syntax.span),
+                value.ty.a()
+            )));
+        }
+        Ok(Expr::call(if lenient { "try_cast" } else { "cast" }, vec![value], to.clone()))
+    }
+
+    /// A column whose type was inferred, as the text that the file holds.
+    pub fn as_written(&self, expr: &Expr) -> Option<Expr> {
+        let Op::Column(column) = expr.op else { return None };
+        let inferred = self.relation.stage == 0 && self.fields.get(column)?.inferred;
+        inferred.then(|| super::relation::as_text(self.fields, column))
+    }
+}
+
+/// Converts to a type that the expression's own widens to.
+pub fn convert(expr: Expr, to: &Type) -> Expr {
+    match expr.op {
+        _ if expr.ty == *to => expr,
+        Op::Literal(Value::Null) => Expr::null(to.clone()),
+        _ => Expr::call("cast", vec![expr], to.clone()),
+    }
+}
+
+/// Whole numbers are longs, those with a point are exact decimals, and those with an exponent are doubles.
+fn number(text: &str) -> Option<Expr> {
+    let places = text.split_once('.').map(|(_, places)| places.len());
+    let ty = match places.map(u8::try_from) {
+        _ if text.contains(['e', 'E']) => Type::Double,
+        None if literal(text, &Type::Long).is_some() => Type::Long,
+        None => Type::wide(0),
+        Some(Ok(places @ ..=18)) if text.len() <= MAX_PRECISION.into() => Type::wide(places),
+        Some(_) => Type::Double,
+    };
+    Some(Expr::literal(literal(text, &ty)?, ty))
+}
+
+/// What text stands for where text will not do: a number, a time, or true or false.
+pub fn natural(text: &str) -> Option<Expr> {
+    let text = text.trim();
+    let typed = |ty: Type| Some(Expr::literal(literal(text, &ty)?, ty));
+    let is_number = text.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
+    let time = if text.contains(':') { Type::Timestamp } else { Type::Date };
+    number(text).filter(|_| is_number).or_else(|| typed(time)).or_else(|| typed(Type::Bool).filter(|_| text.len() > 3))
+}

@@ -1,0 +1,233 @@
+//! Binds functions and operators through the function table, and spells out the forms that are shorthand for others.
+
+use super::bind::{Arg, Binder, convert, natural};
+use crate::{
+    Diagnostic, Result, Span, suggest,
+    syntax::ast::{self, Kind},
+};
+use weir_kernels::{
+    functions::{self, AGGREGATES, Function, Signature},
+    values::time::DAY,
+};
+use weir_spec::{Expr, Op, Type, Value};
+
+/// Up to this many, the values after `in` are compared one by one.
+const SHORT_LIST: usize = 4;
+const SHORTHANDS: [&str; 4] = ["if", "coalesce", "nullif", "avg"];
+
+fn is_named(function: &Function) -> bool {
+    function.doc.usage.strip_prefix(function.doc.name).is_some_and(|rest| rest.starts_with('('))
+}
+
+fn is_comparison(name: &str) -> bool {
+    matches!(name, "=" | "!=" | "<" | "<=" | ">" | ">=" | "in")
+}
+
+impl Binder<'_> {
+    pub fn call(
+        &mut self,
+        name: &str,
+        syntax: &[ast::Expr],
+        distinct: bool,
+        filtered: bool,
+        span: Span,
+    ) -> Result<Expr> {
+        if name == "avg" || functions::aggregate(name).is_some() {
+            return self.aggregate(name, syntax, distinct, filtered, span);
+        }
+        if distinct || filtered {
+            return Err(span.error(format!("`{name}` is not an aggregate, so it takes no `distinct` or `filter`")));
+        }
+        let is_interval = |arg: &ast::Expr| matches!(arg.kind, Kind::Interval { .. });
+        match (name, syntax) {
+            ("+" | "-", [time, interval]) if is_interval(interval) => self.shift(time, interval, name == "-", span),
+            ("+", [interval, time]) if is_interval(interval) => self.shift(time, interval, false, span),
+            ("if", [_, _, _]) => self.case(syntax, false, span),
+            ("coalesce", [_, ..]) => {
+                let args = self.args(syntax)?;
+                let (args, ty) = self.unify(args, span)?;
+                Ok(Expr::new(Op::Coalesce, args, ty))
+            }
+            ("nullif", [value, other]) => {
+                let (value, other) = (self.arg(value)?, self.arg(other)?);
+                let (kept, ty) = (self.copy(&value.expr, span)?, value.expr.ty.clone());
+                Ok(Expr::new(
+                    Op::Case,
+                    vec![self.apply("=", vec![value, other], span)?, Expr::null(ty.clone()), kept],
+                    ty,
+                ))
+            }
+            ("if" | "coalesce" | "nullif", _) => Err(span
+                .error(format!("`{name}` cannot take {} arguments", syntax.len()))
+                .hint("write if(condition, then, otherwise), coalesce(a, b, …) or nullif(a, b)")),
+            ("ilike", _) => {
+                let args = self.args(syntax)?;
+                let like = self.apply("like", args, span)?;
+                let lower = |text| Expr::call("lower", vec![text], Type::String);
+                Ok(Expr { args: like.args.into_iter().map(lower).collect(), ..like })
+            }
+            ("in", _) => self.member(syntax, span),
+            _ => {
+                let args = self.args(syntax)?;
+                self.apply(name, args, span)
+            }
+        }
+    }
+
+    /// Calls an entry of the function table.
+    pub fn apply(&self, name: &str, args: Vec<Arg>, span: Span) -> Result<Expr> {
+        let function = functions::scalar(name).ok_or_else(|| {
+            let named = functions::scalars().filter(|function| is_named(function)).map(|function| function.doc.name);
+            let known = named.chain(AGGREGATES.iter().map(|aggregate| aggregate.doc.name)).chain(SHORTHANDS);
+            span.error(format!("there is no function `{name}`")).maybe_hint(suggest(name, "functions", known))
+        })?;
+        let (spans, mut exprs): (Vec<_>, Vec<_>) = args.into_iter().map(|arg| (arg.span, arg.expr)).unzip();
+        let signature = self.fit(&mut exprs, function.signature, !is_comparison(name));
+        let Signature { args: types, returns } =
+            signature.ok_or_else(|| self.misuse(function, &exprs, &spans, span))?;
+        if let ("rlike", Some(pattern)) = (name, exprs.get(1).and_then(Expr::as_text)) {
+            functions::regex(pattern).map_err(|fault| Diagnostic::from(fault).at(spans[1]))?;
+        }
+        let argument = |(expr, ty): (Expr, &Type)| {
+            convert(self.as_written(&expr).filter(|_| *ty == Type::String).unwrap_or(expr), ty)
+        };
+        Ok(Expr::call(name, exprs.into_iter().zip(&types).map(argument).collect(), returns))
+    }
+
+    /// Finds a signature for the arguments: as they are; else with literal text as what it stands for; else, if
+    /// allowed, with a first argument whose type was only inferred as the text it was.
+    fn fit(
+        &self,
+        args: &mut Vec<Expr>,
+        signature: impl Fn(&[Expr]) -> Option<Signature>,
+        may_be_text: bool,
+    ) -> Option<Signature> {
+        if let Some(found) = signature(args) {
+            return Some(found);
+        }
+        let retyped = |first: Option<Expr>, from: usize| {
+            let retype = |(at, arg): (usize, &Expr)| match &first {
+                Some(first) if at == 0 => first.clone(),
+                _ => arg.as_text().filter(|_| at >= from).and_then(natural).unwrap_or_else(|| arg.clone()),
+            };
+            let args: Vec<_> = args.iter().enumerate().map(retype).collect();
+            signature(&args).map(|found| (args, found))
+        };
+        let as_text = self.as_written(args.first()?).filter(|_| may_be_text);
+        let (fitting, found) = (retyped(None, 0).or_else(|| retyped(None, 1)))
+            .or_else(|| retyped(Some(as_text.clone()?), usize::MAX))
+            .or_else(|| retyped(Some(as_text?), 1))?;
+        *args = fitting;
+        Some(found)
+    }
+
+    fn describe(&self, exprs: &[Expr], spans: &[Span]) -> Vec<String> {
+        exprs.iter().zip(spans).map(|(expr, &span)| format!("`{}` ({})", self.quote(span), expr.ty)).collect()
+    }
+
+    fn misuse(&self, function: &Function, exprs: &[Expr], spans: &[Span], span: Span) -> Diagnostic {
+        let (name, usage, given) = (function.doc.name, function.doc.usage, self.describe(exprs, spans));
+        let is_text_column = |expr: &Expr| expr.ty == Type::String && expr.as_text().is_none();
+        let cast_hint = exprs.iter().position(is_text_column).map(|at| {
+            let to = if exprs.iter().any(|expr| expr.ty.is_time()) { "timestamp" } else { "double" };
+            format!("convert the text: cast({} as {to})", self.quote(spans[at]))
+        });
+        if is_comparison(name) {
+            let stands_out = |expr: &Expr| {
+                expr.as_text().and_then(natural).as_ref().unwrap_or(expr).ty.common(&exprs[0].ty).is_none()
+            };
+            let odd = (1..exprs.len()).find(|&at| stands_out(&exprs[at])).unwrap_or(1);
+            let hint = match cast_hint {
+                Some(cast) => Some(format!("to compare as text put the value in quotes; otherwise {cast}")),
+                None => exprs[0].ty.is_time().then(|| "write a time as '2027-01-31' or '2027-01-31 08:00:00'".into()),
+            };
+            return span.error(format!("cannot compare {} with {}", given[0], given[odd])).maybe_hint(hint);
+        }
+        let given = if given.is_empty() { "nothing".into() } else { given.join(" and ") };
+        let error = span.error(format!("`{name}` cannot take {given}"));
+        match cast_hint {
+            Some(cast) if !is_named(function) && !name.ends_with("like") => {
+                error.hint(format!("`||` joins text; to calculate, {cast}"))
+            }
+            _ => error
+                .hint(format!("write it as {usage}, for example {}; cast(x as type) converts", function.doc.example.0)),
+        }
+    }
+
+    /// Converts the possible results of a choice to their common type.
+    fn unify(&self, args: Vec<Arg>, span: Span) -> Result<(Vec<Expr>, Type)> {
+        let (spans, mut exprs): (Vec<_>, Vec<_>) = args.into_iter().map(|arg| (arg.span, arg.expr)).unzip();
+        let signature = functions::scalar("greatest").expect("it is in the table").signature;
+        let Some(Signature { returns, .. }) = self.fit(&mut exprs, signature, false) else {
+            let given = self.describe(&exprs, &spans).join(", ");
+            return Err(span
+                .error(format!("these are not of one type: {given}"))
+                .hint("convert some: cast(x as string)"));
+        };
+        Ok((exprs.into_iter().map(|expr| convert(expr, &returns)).collect(), returns))
+    }
+
+    pub fn case(&mut self, syntax: &[ast::Expr], has_subject: bool, span: Span) -> Result<Expr> {
+        let subject = has_subject.then(|| self.arg(&syntax[0])).transpose()?;
+        let (branches, otherwise) = syntax[usize::from(has_subject)..].as_chunks::<2>();
+        let (mut conditions, mut results) = (Vec::new(), Vec::new());
+        for [condition, result] in branches {
+            conditions.push(match &subject {
+                Some(subject) => self.compare("=", subject, condition, condition.span)?,
+                None => self.condition(condition)?,
+            });
+            results.push(self.arg(result)?);
+        }
+        results.push(self.arg(&otherwise[0])?);
+        let (mut results, ty) = self.unify(results, span)?;
+        let last = results.pop();
+        let args = conditions.into_iter().zip(results).flat_map(<[Expr; 2]>::from).chain(last);
+        Ok(Expr::new(Op::Case, args.collect(), ty))
+    }
+
+    fn compare(&mut self, operator: &str, left: &Arg, right: &ast::Expr, span: Span) -> Result<Expr> {
+        let args = vec![Arg { expr: self.copy(&left.expr, span)?, span: left.span }, self.arg(right)?];
+        self.apply(operator, args, span)
+    }
+
+    pub fn between(&mut self, syntax: &[ast::Expr], span: Span) -> Result<Expr> {
+        let value = self.arg(&syntax[0])?;
+        let bounds = vec![self.compare(">=", &value, &syntax[1], span)?, self.compare("<=", &value, &syntax[2], span)?];
+        Ok(Expr::new(Op::And, bounds, Type::Bool))
+    }
+
+    fn member(&mut self, syntax: &[ast::Expr], span: Span) -> Result<Expr> {
+        let is_literal =
+            |item: &ast::Expr| matches!(item.kind, Kind::Text { .. } | Kind::Number(_) | Kind::Param(_) | Kind::Null);
+        let [value, items @ ..] = syntax else { return Err(span.error("write it as: x in (a, b, …)")) };
+        if items.len() > SHORT_LIST && items.iter().all(is_literal) {
+            let args = self.args(syntax)?;
+            return self.apply("in", args, span);
+        }
+        let value = self.arg(value)?;
+        let equals = items.iter().map(|item| self.compare("=", &value, item, span));
+        Ok(Expr::new(Op::Or, equals.collect::<Result<_>>()?, Type::Bool))
+    }
+
+    fn shift(&mut self, time: &ast::Expr, interval: &ast::Expr, back: bool, span: Span) -> Result<Expr> {
+        let Kind::Interval { unit, in_months } = interval.kind else { unreachable!("the caller has looked") };
+        let (time, count) = (self.arg(time)?, self.arg(&interval.args[0])?);
+        let is_date = time.expr.as_text().and_then(natural).as_ref().unwrap_or(&time.expr).ty == Type::Date;
+        let unit_arg =
+            Arg { expr: Expr::literal(Value::Int(if back { -unit } else { unit }), Type::Long), span: interval.span };
+        let amount = Arg { expr: self.apply("*", vec![count, unit_arg], interval.span)?, span: interval.span };
+        if amount.expr.ty != Type::Long {
+            return Err(interval
+                .span
+                .error("an interval must be a whole number of its unit")
+                .hint("use a smaller unit"));
+        }
+        let shifted =
+            self.apply(if in_months { "add months" } else { "add microseconds" }, vec![time, amount], span)?;
+        Ok(if is_date && (in_months || unit % DAY == 0) {
+            Expr::call("to_date", vec![shifted], Type::Date)
+        } else {
+            shifted
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! Rows and their named columns, as far as a query has come.
+
+use super::Schema;
+use crate::Result;
+use std::collections::HashMap;
+use weir_spec::{Expr, Field, Origin, Type, fold_case};
+
+#[derive(Default)]
+pub struct Relation {
+    /// Whose rows the expressions are about.
+    pub stage: usize,
+    pub filters: Vec<Expr>,
+    /// The order of the rows depends on how the work was divided, as that of groups does.
+    pub unordered: bool,
+    /// What `from … as` calls it.
+    pub alias: Option<String>,
+    pub(super) columns: Vec<Column>,
+    pub(super) places: HashMap<String, Vec<usize>>,
+}
+
+pub(super) struct Column {
+    name: String,
+    expr: Result<Expr>,
+    /// `*` leaves it out.
+    hidden: bool,
+}
+
+/// What a scan can decode: each column, then `_file` and `_offset`, then each column as the text it stands as.
+pub fn fields(schema: &Schema) -> Vec<Field> {
+    let plain = |name: &str, origin, ty| Field { name: name.into(), origin, ty, format: None, inferred: false };
+    let columns = || schema.columns.iter().enumerate();
+    let typed = columns().map(|(at, column)| Field {
+        format: column.format.clone(),
+        inferred: schema.inferred && column.ty != Type::String,
+        ..plain(&column.name, Origin::Column(at), column.ty.clone())
+    });
+    let hidden = [plain("_file", Origin::File, Type::String), plain("_offset", Origin::Offset, Type::Long)];
+    typed
+        .chain(hidden)
+        .chain(columns().map(|(at, column)| plain(&column.name, Origin::Column(at), Type::String)))
+        .collect()
+}
+
+pub fn as_text(fields: &[Field], column: usize) -> Expr {
+    Expr::column(fields.len() / 2 + 1 + column, Type::String)
+}
+
+impl Relation {
+    pub fn of(stage: usize) -> Relation {
+        Relation { stage, ..Relation::default() }
+    }
+
+    pub fn of_scan(fields: &[Field], columns: usize) -> Relation {
+        let mut relation = Relation::of(0);
+        for (at, field) in fields.iter().enumerate().take(columns + 2) {
+            if at < columns || !relation.has(&field.name) {
+                relation.push(Column {
+                    name: field.name.clone(),
+                    expr: Ok(Expr::column(at, field.ty.clone())),
+                    hidden: at >= columns,
+                });
+            }
+        }
+        relation
+    }
+
+    pub fn add(&mut self, name: &str, expr: Result<Expr>) {
+        self.push(Column { name: name.into(), expr, hidden: false });
+    }
+
+    fn push(&mut self, column: Column) {
+        self.places.entry(fold_case(&column.name)).or_default().push(self.columns.len());
+        self.columns.push(column);
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.find(name).next().is_some()
+    }
+
+    /// Every column of this name.
+    pub fn find(&self, name: &str) -> impl Iterator<Item = Result<&Expr>> {
+        let name = fold_case(name);
+        let unqualified = || name.strip_prefix(&fold_case(self.alias.as_ref()?))?.strip_prefix('.');
+        let places = self.places.get(&name).or_else(|| self.places.get(unqualified()?));
+        places.into_iter().flatten().map(|&at| self.columns[at].expr.as_ref().map_err(Clone::clone))
+    }
+
+    pub fn visible(&self) -> impl Iterator<Item = (&str, Result<&Expr>)> {
+        let shown = self.columns.iter().filter(|column| !column.hidden);
+        shown.map(|column| (&column.name[..], column.expr.as_ref().map_err(Clone::clone)))
+    }
+
+    /// The name of a column that is made from the stage's column `index`, the plainest if there are several.
+    pub fn name_using(&self, index: usize) -> &str {
+        let uses = |expr: &Expr| expr.any(&mut |part| part.op == weir_spec::Op::Column(index));
+        let users = self
+            .columns
+            .iter()
+            .filter_map(|column| Some((&column.name[..], column.expr.as_ref().ok().filter(|e| uses(e))?)));
+        users.min_by_key(|(_, expr)| expr.args.len()).map_or("a column", |(name, _)| name)
+    }
+}

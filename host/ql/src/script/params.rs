@@ -1,0 +1,63 @@
+//! Parameters. Their values are only ever data: none is parsed as QL.
+
+use crate::{
+    Located, Result, Span,
+    syntax::ast::{Plain, Word},
+};
+use std::collections::BTreeMap;
+use weir_kernels::values::time;
+use weir_spec::fold_case;
+
+#[derive(Clone, Debug, Default)]
+pub struct Params(BTreeMap<String, String>);
+
+impl Params {
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.0.insert(fold_case(name), value.into());
+    }
+
+    pub(crate) fn set_default(&mut self, name: &str, value: String) {
+        self.0.entry(fold_case(name)).or_insert(value);
+    }
+
+    pub(crate) fn get(&self, name: &str, span: Span) -> Result<&str> {
+        self.0.get(&fold_case(name)).map(String::as_str).ok_or_else(|| {
+            (span.error(format!("the parameter `{name}` has no value")))
+                .hint(format!("run with `--param {name}=VALUE`, or give it a default: Param {name} = 'VALUE'"))
+        })
+    }
+
+    pub(crate) fn plain(&self, plain: &Plain) -> Result<Word> {
+        let Located { value, span } = &plain.text;
+        Ok(Located { value: if plain.is_param { self.get(value, *span)? } else { value }.into(), span: *span })
+    }
+
+    /// Fills in each `${name}` and `${name:%Y/%m/%d}`.
+    pub(crate) fn path(&self, path: &Word) -> Result<Word> {
+        let (mut filled, mut rest, span) = (String::new(), &path.value[..], path.span);
+        while let Some((before, after)) = rest.split_once("${") {
+            let (inside, after) = after.split_once('}').ok_or_else(|| span.error("a `${` in this path has no `}`"))?;
+            filled += before;
+            match inside.split_once(':') {
+                None => filled += self.get(inside, span)?,
+                Some((name, format)) => {
+                    filled += &formatted(self.get(name, span)?, format).map_err(|cause| span.error(cause))?
+                }
+            }
+            rest = after;
+        }
+        match filled + rest {
+            value if value.is_empty() => Err(span.error("this path is empty")),
+            value => Ok(Located { value, span }),
+        }
+    }
+}
+
+fn formatted(value: &str, format: &str) -> std::result::Result<String, String> {
+    let micros =
+        time::parse_timestamp(value.as_bytes()).ok_or_else(|| format!("`{value}` is not a date such as 2027-01-31"))?;
+    let instant = jiff::Timestamp::from_microsecond(micros);
+    instant
+        .and_then(|instant| jiff::fmt::strtime::format(format, instant))
+        .map_err(|error| format!("cannot use '{format}': {error}"))
+}

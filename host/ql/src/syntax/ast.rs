@@ -1,0 +1,143 @@
+//! Scripts as they were written.
+
+use crate::{Located, Span};
+use weir_spec::{Declared, SortOrder, Type};
+
+pub type Word = Located<String>;
+
+pub enum Statement {
+    ResetColumn(Option<Word>),
+    CreateColumn(Option<Word>),
+    AddColumn(Located<Declared>),
+    AddComputed(Word, Expr),
+    Input(Files),
+    Output(Word, Vec<Setting>),
+    Set(Setting),
+    Param(Word, Plain),
+    Describe(Located<Option<Files>>),
+    Query(Box<Query>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Files {
+    pub paths: Vec<Word>,
+    pub options: Vec<Setting>,
+}
+
+/// `name = value`, or `name = (value, …)`.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub name: Word,
+    pub values: Vec<Plain>,
+}
+
+/// A value that needs no evaluating: text, a number, a word or a parameter.
+#[derive(Clone, Debug)]
+pub struct Plain {
+    pub text: Word,
+    pub is_param: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verb {
+    Process,
+    Select { distinct: bool },
+    Count,
+    CountD,
+}
+
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub verb: Located<Verb>,
+    pub items: Vec<Item>,
+    pub from: Option<From>,
+    pub filter: Option<Expr>,
+    pub group_by: Vec<Item>,
+    pub having: Option<Expr>,
+    pub order_by: Vec<(Expr, SortOrder)>,
+    pub limit: Option<Plain>,
+    pub routes: Vec<Route>,
+}
+
+#[derive(Clone, Debug)]
+pub struct From {
+    pub source: Source,
+    pub alias: Option<Word>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    Files(Files),
+    Query(Box<Query>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub expr: Expr,
+    pub alias: Option<Word>,
+}
+
+/// A `tofile`, and which rows go there.
+#[derive(Clone, Debug)]
+pub struct Route {
+    pub rows: Rows,
+    pub path: Word,
+    pub options: Vec<Setting>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Rows {
+    All,
+    Where(Expr),
+    Rest,
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: Kind,
+    pub args: Vec<Expr>,
+    pub span: Span,
+    pub depth: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Name(String),
+    Text {
+        text: String,
+        double_quoted: bool,
+    },
+    Number(String),
+    Bool(bool),
+    Null,
+    Param(String),
+    Star,
+    /// A function, or an operator by its name in the function table. With `filtered`, the last argument is the filter.
+    Call {
+        name: String,
+        distinct: bool,
+        filtered: bool,
+    },
+    And,
+    Or,
+    /// Conditions and results in turn, then `else`. With a subject, that comes first and the conditions are values.
+    Case {
+        has_subject: bool,
+    },
+    Cast {
+        to: Type,
+        lenient: bool,
+    },
+    Between,
+    /// A count of this many months, or microseconds.
+    Interval {
+        unit: i64,
+        in_months: bool,
+    },
+}
+
+impl Kind {
+    pub fn call(name: &str) -> Kind {
+        Kind::Call { name: name.into(), distinct: false, filtered: false }
+    }
+}

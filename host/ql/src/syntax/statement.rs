@@ -1,0 +1,132 @@
+//! Statements and declarations.
+
+use super::{
+    ast::{Files, Plain, Setting, Statement},
+    lexer::Class,
+    parser::Parser,
+};
+use crate::{Diagnostic, Located, Result, suggest};
+use weir_spec::Declared;
+
+const STATEMENTS: [&str; 12] = [
+    "Process",
+    "Select",
+    "Count",
+    "CountD",
+    "Describe",
+    "Input",
+    "Output",
+    "ResetColumn",
+    "CreateColumn",
+    "AddColumn",
+    "Set",
+    "Param",
+];
+
+impl Parser<'_> {
+    pub fn script(&mut self) -> Result<Vec<Statement>> {
+        let mut statements = Vec::new();
+        while !self.at_end() {
+            if !self.eat(";") {
+                let statement = self.statement()?;
+                if !self.peek().starts_line && !self.sees(";") {
+                    return Err(self.leftover(&statement));
+                }
+                statements.push(statement);
+            }
+        }
+        Ok(statements)
+    }
+
+    fn leftover(&self, statement: &Statement) -> Diagnostic {
+        let (error, found) = (self.expected("the end of the statement"), self.peek());
+        let clauses = ["from", "where", "group", "having", "order", "limit", "tofile"];
+        let misspelt = suggest(found.text, "", clauses).filter(|hint| hint.starts_with("did"));
+        match statement {
+            _ if STATEMENTS.iter().any(|word| found.is(word)) => error.hint("start a new line, or put `;` before it"),
+            Statement::Query(_) if found.is("group") || found.is("order") => {
+                error.hint(format!("write `{} by`", found.text))
+            }
+            Statement::Query(_) if misspelt.is_some() => error.maybe_hint(misspelt),
+            Statement::Query(_) if found.class == Class::Word => {
+                error.hint(format!("put a comma before another column, or write `as {}` to name this one", found.text))
+            }
+            _ => error,
+        }
+    }
+
+    fn statement(&mut self) -> Result<Statement> {
+        if self.sees_query() {
+            return Ok(Statement::Query(Box::new(self.query()?)));
+        }
+        let (unknown, word) = (self.expected("a statement"), self.next());
+        let has_path = self.peek().class == Class::Text;
+        Ok(match &word.text.to_ascii_lowercase()[..] {
+            "resetcolumn" => Statement::ResetColumn(has_path.then(|| self.path()).transpose()?),
+            "createcolumn" => Statement::CreateColumn(has_path.then(|| self.path()).transpose()?),
+            "addcolumn" if self.peek().class == Class::Number => Statement::AddColumn(self.declared()?),
+            "addcolumn" => {
+                let name = self.name()?;
+                self.expect("=").map_err(|error| {
+                    error.hint("write `AddColumn 0, name, \"description\", type` or `AddColumn name = …`")
+                })?;
+                Statement::AddComputed(name, self.expr()?)
+            }
+            "input" => Statement::Input(self.files()?),
+            "output" => Statement::Output(self.path()?, self.options()?),
+            "set" => Statement::Set(self.setting()?),
+            "param" => {
+                let name = self.name()?;
+                self.expect("=")?;
+                Statement::Param(name, self.plain()?)
+            }
+            "describe" => {
+                let value = has_path.then(|| self.files()).transpose()?;
+                Statement::Describe(Located { value, span: word.span })
+            }
+            _ => return Err(unknown.maybe_hint(suggest(word.text, "statements", STATEMENTS))),
+        })
+    }
+
+    fn declared(&mut self) -> Result<Located<Declared>> {
+        let index = self.whole_number::<u32>("a field's index")? as usize;
+        self.expect(",")?;
+        let name = if self.peek().class == Class::Text { self.path()? } else { self.name()? };
+        self.expect(",")?;
+        let description = self.take(&[Class::Text], "a description in quotes")?.value;
+        self.expect(",")?;
+        let (ty, format) = self.column_type()?;
+        Ok(Located { value: Declared { index, name: name.value, description, ty, format }, span: name.span })
+    }
+
+    pub fn files(&mut self) -> Result<Files> {
+        Ok(Files { paths: self.list(Self::path)?, options: self.options()? })
+    }
+
+    pub fn options(&mut self) -> Result<Vec<Setting>> {
+        if self.eat("with") { self.in_parentheses(|parser| parser.list(Self::setting)) } else { Ok(Vec::new()) }
+    }
+
+    fn setting(&mut self) -> Result<Setting> {
+        let name = self.name()?;
+        self.expect("=")?;
+        let values =
+            if self.sees("(") { self.in_parentheses(|parser| parser.list(Self::plain))? } else { vec![self.plain()?] };
+        Ok(Setting { name, values })
+    }
+
+    pub fn plain(&mut self) -> Result<Plain> {
+        let (first, sign) = (self.peek(), if self.eat("-") { "-" } else { "" });
+        let class = self.peek().class;
+        let mut value =
+            sign.to_owned() + &self.take(&[Class::Text, Class::Number, Class::Word, Class::Param], "a value")?.value;
+        // The unit of `64MiB` or `2s`.
+        if class == Class::Number
+            && self.peek().class == Class::Word
+            && self.peek().span.start == self.since(first.span).end
+        {
+            value += self.next().text;
+        }
+        Ok(Plain { text: Located { value, span: self.since(first.span) }, is_param: class == Class::Param })
+    }
+}
