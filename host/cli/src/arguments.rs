@@ -1,0 +1,111 @@
+//! The commands and their options.
+
+use clap::{Args, Parser, Subcommand};
+use std::path::{Path, PathBuf};
+use weir_ql::{Diagnostic, script::Arguments};
+
+#[derive(Parser)]
+#[command(version, about)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a script
+    Run {
+        #[command(flatten)]
+        script: ScriptArguments,
+        /// Show no progress bar and no notes
+        #[arg(short, long)]
+        quiet: bool,
+        /// Afterwards, show what was read and written, and the time and memory taken
+        #[arg(long)]
+        stats: bool,
+    },
+    /// Find a script's mistakes without running it
+    Check {
+        #[command(flatten)]
+        script: ScriptArguments,
+    },
+    /// Show the jobs that a script would run
+    Explain {
+        #[command(flatten)]
+        script: ScriptArguments,
+        /// Print the job specs as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a column file for some data, with the types that its first rows suggest
+    Describe {
+        /// A file, a folder, a glob, or - for standard input
+        file: String,
+    },
+}
+
+#[derive(Args)]
+pub struct ScriptArguments {
+    /// The script's file. Paths in it are relative to its folder
+    #[arg(required_unless_present = "text", conflicts_with = "text")]
+    script: Option<PathBuf>,
+    /// The script itself, instead of a file
+    #[arg(short = 'e', value_name = "TEXT", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Give the script a value, as $NAME
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = pair)]
+    params: Vec<(String, String)>,
+    /// Set threads, reducers, split_size or timeout, whatever the script says
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = pair)]
+    settings: Vec<(String, String)>,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.trim().into(), value.into())).ok_or("write it as NAME=VALUE")
+}
+
+/// A script, and what it is run with.
+#[derive(Default)]
+pub struct Source {
+    /// Empty if the user did not write it.
+    pub name: String,
+    pub text: String,
+    pub folder: PathBuf,
+    pub arguments: Arguments,
+}
+
+impl Command {
+    pub fn source(&self) -> Result<Source, Diagnostic> {
+        match self {
+            Command::Run { script, .. } | Command::Check { script } | Command::Explain { script, .. } => {
+                script.source()
+            }
+            Command::Describe { file } => {
+                let mut source = Source { text: "Describe \"${file}\"".into(), ..Source::default() };
+                source.arguments.params.set("file", file);
+                Ok(source)
+            }
+        }
+    }
+}
+
+impl ScriptArguments {
+    fn source(&self) -> Result<Source, Diagnostic> {
+        let mut arguments = Arguments { settings: self.settings.clone(), ..Arguments::default() };
+        self.params.iter().for_each(|(name, value)| arguments.params.set(name, value));
+        let Some(path) = &self.script else {
+            return Ok(Source {
+                name: "-e".into(),
+                text: self.text.clone().unwrap_or_default(),
+                folder: PathBuf::new(),
+                arguments,
+            });
+        };
+        let name = path.display().to_string();
+        let text = weir_engine::read_text(path).map_err(|error| {
+            let hint = name.contains(' ').then(|| "to give the script itself, put -e before it".into());
+            Diagnostic::new(format!("cannot read {name}: {}", weir_engine::cause(&error))).maybe_hint(hint)
+        })?;
+        Ok(Source { name, text, folder: path.parent().unwrap_or(Path::new("")).into(), arguments })
+    }
+}

@@ -1,0 +1,130 @@
+//! Standard output and standard error: tables on a terminal, CSV in a pipe, notes and the progress bar.
+
+use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
+use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
+use std::{
+    fs::File,
+    io::{self, IsTerminal, Write},
+    os::fd::AsFd,
+    sync::OnceLock,
+};
+use weir_engine::Console;
+use weir_spec::Type;
+
+/// A table shows this many rows, and counts the rest.
+const TABLE_ROWS: usize = 1000;
+
+pub struct Terminal {
+    tables: bool,
+    quiet: bool,
+    result: Mutex<Current>,
+    bar: OnceLock<ProgressBar>,
+}
+
+#[derive(Default)]
+struct Current {
+    is_first: Option<bool>,
+    types: Vec<Type>,
+    cells: Vec<u8>,
+    /// The header is one.
+    lines: usize,
+}
+
+impl Terminal {
+    pub fn new(quiet: bool) -> Terminal {
+        Terminal { tables: io::stdout().is_terminal(), quiet, result: Mutex::default(), bar: OnceLock::new() }
+    }
+
+    /// Rust's own standard output would search every block for its last line.
+    pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
+        File::from(io::stdout().as_fd().try_clone_to_owned()?).write_all(bytes)
+    }
+
+    /// The bar draws itself only on a terminal.
+    pub fn show_progress(&self, done: u64, total: Option<u64>) {
+        if self.quiet {
+            return;
+        }
+        let template = match total {
+            Some(total) if done < total => "{spinner} {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left",
+            _ => "{spinner} {decimal_bytes} read, {elapsed}",
+        };
+        let bar = self.bar.get_or_init(ProgressBar::no_length);
+        bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+        bar.update(|state| {
+            state.set_len(total.unwrap_or(u64::MAX));
+            state.set_pos(done);
+        });
+    }
+
+    pub fn hide_progress(&self) {
+        self.bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
+    }
+
+    fn beside_bar<T>(&self, print: impl FnOnce() -> T) -> T {
+        match self.bar.get() {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+}
+
+impl Console for Terminal {
+    fn wants_cells(&self) -> bool {
+        self.tables
+    }
+
+    fn begin(&self, types: &[Type]) -> io::Result<()> {
+        let mut result = self.result.lock();
+        *result = Current { is_first: Some(result.is_first.is_none()), types: types.to_vec(), ..Current::default() };
+        if result.is_first == Some(true) { Ok(()) } else { self.beside_bar(|| self.write(b"\n")) }
+    }
+
+    fn print(&self, bytes: &[u8]) -> io::Result<()> {
+        if !self.tables {
+            return self.write(bytes);
+        }
+        let mut result = self.result.lock();
+        if result.lines <= TABLE_ROWS {
+            result.cells.extend_from_slice(bytes);
+        }
+        result.lines += bytes.iter().filter(|&&byte| byte == b'\n').count();
+        Ok(())
+    }
+
+    fn end(&self) -> io::Result<()> {
+        if self.tables { self.beside_bar(|| self.write(self.result.lock().table().as_bytes())) } else { Ok(()) }
+    }
+
+    fn note(&self, note: &str) {
+        if !self.quiet {
+            self.beside_bar(|| anstream::eprintln!("note: {note}"));
+        }
+    }
+}
+
+impl Current {
+    fn table(&self) -> String {
+        let cells = String::from_utf8_lossy(&self.cells);
+        let mut lines = cells.lines().map(|line| line.split('\t'));
+        let mut table = Table::new();
+        table
+            .load_style(presets::UTF8_FULL_CONDENSED)
+            .set_header(lines.next().into_iter().flatten())
+            .add_rows(lines.take(TABLE_ROWS));
+        // Wrapping helps while the columns are few; with many, each would be a letter wide.
+        if table.width().is_some_and(|width| usize::from(width) >= 16 * self.types.len()) {
+            table.set_content_arrangement(ContentArrangement::Dynamic);
+        }
+        for (column, _) in table.column_iter_mut().zip(&self.types).filter(|(_, ty)| ty.is_number()) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+        match self.lines.saturating_sub(1) {
+            rows if rows > TABLE_ROWS => {
+                format!("{table}\nThe first {TABLE_ROWS} of {rows} rows. For all of them, use `tofile` or a pipe.\n")
+            }
+            _ => format!("{table}\n"),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Job specs for people, and as JSON.
+
+use bytesize::ByteSize;
+use weir_engine::{Explained, ExplainedFile};
+use weir_kernels::{column::Column, values::render::render};
+use weir_spec::{Expr, Job, Op, Pipeline, Sink, Source, Target, Type, Value, excerpt};
+
+pub fn json(jobs: &[Explained]) -> String {
+    serde_json::to_string_pretty(jobs).expect("job specs are plain data") + "\n"
+}
+
+pub fn text(jobs: &[Explained]) -> String {
+    jobs.iter().enumerate().map(|(number, job)| one_job(number + 1, job)).collect::<Vec<_>>().join("\n")
+}
+
+fn row(label: &str, text: impl AsRef<str>) -> String {
+    format!("    {label:<10} {}\n", text.as_ref())
+}
+
+fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn one_job(number: usize, explained: &Explained) -> String {
+    let mut text = format!("job {number}, for line {}\n", list(&explained.lines));
+    let Some(job) = &explained.job else {
+        return text + "  planned once the statement that writes its input has run\n";
+    };
+    let mut names = vec![Vec::new(); job.stages.len()];
+    for (index, stage) in job.stages.iter().enumerate() {
+        text += &heading(index, job, explained);
+        if let Source::Scan { fields } = &stage.source {
+            names[0] = fields.iter().map(|field| field.name.clone()).collect();
+            text += &row(
+                "decode",
+                if fields.is_empty() {
+                    "nothing".into()
+                } else {
+                    list(fields.iter().map(|f| format!("{} {}", f.name, f.ty)))
+                },
+            );
+        }
+        for pipeline in &stage.pipelines {
+            let (steps, sent) = pipeline_steps(pipeline, &names[index], explained);
+            text += &steps;
+            if let Target::Stage(target) = pipeline.target {
+                // Where several pipelines feed a stage, each names the columns that are its own.
+                names[target].resize(sent.len(), String::new());
+                names[target]
+                    .iter_mut()
+                    .zip(sent)
+                    .filter(|(_, sent)| !sent.is_empty())
+                    .for_each(|(name, sent)| *name = sent);
+            }
+        }
+    }
+    text
+}
+
+fn heading(index: usize, job: &Job, explained: &Explained) -> String {
+    let source = &job.stages[index].source;
+    let reducers = if source.is_partitioned() { explained.reducers } else { 1 };
+    match source {
+        Source::OneRow => "  stage 0: one row, with no input\n".into(),
+        Source::Scan { .. } => {
+            let splits = format!(
+                "{} tasks of up to {}, on {} threads",
+                explained.map_tasks,
+                ByteSize(explained.split_size),
+                explained.threads
+            );
+            "  stage 0: map\n".to_owned() + &row("read", files(&explained.files)) + &row("splits", splits)
+        }
+        Source::Groups { .. } => format!("  stage {index}: reduce, merging groups in {reducers} reducers\n"),
+        Source::Sorted { limit: None } => format!("  stage {index}: reduce, merging sorted runs by ranges of keys\n"),
+        Source::Sorted { limit: Some(limit) } | Source::Head { limit } => {
+            format!("  stage {index}: reduce, keeping the first {limit} rows\n")
+        }
+    }
+}
+
+fn files(files: &[ExplainedFile]) -> String {
+    let Some(ExplainedFile { name, dialect, header, .. }) = files.first() else {
+        return "nothing; the input is empty".into();
+    };
+    let others = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
+    let size = files.iter().map(|file| file.bytes).sum::<Option<u64>>().map(|bytes| format!(" ({})", ByteSize(bytes)));
+    let line = dialect.line_separator.as_ref().map(|line| format!(", line_separator = '{}'", excerpt(line.as_bytes())));
+    let (size, line, delimiter) =
+        (size.unwrap_or_default(), line.unwrap_or_default(), excerpt(dialect.delimiter.as_bytes()));
+    format!("{name}{others}{size} with (delimiter = '{delimiter}'{line}, header = {header})")
+}
+
+/// The pipeline's steps, and the names of the columns that it sends on.
+fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) -> (String, Vec<String>) {
+    let mut values: Vec<_> = pipeline.values.iter().map(|value| show(value, names)).collect();
+    let mut text: String = pipeline.filters.iter().map(|filter| row("filter", show(filter, names))).collect();
+    let target = match pipeline.target {
+        Target::Stage(stage) => format!("stage {stage}"),
+        Target::Output(output) => {
+            explained.outputs[pipeline.statement][output].clone().unwrap_or("standard output".into())
+        }
+    };
+    match &pipeline.sink {
+        Sink::Combine { keys, aggregates } => {
+            for ((value, expr), aggregate) in values.iter_mut().zip(&pipeline.values).skip(*keys).zip(aggregates) {
+                *value = if expr.op == Op::Literal(Value::Null) {
+                    String::new()
+                } else {
+                    format!("{}({value})", aggregate.function)
+                };
+            }
+            let (keys, aggregates) =
+                (list(&values[..*keys]), list(values[*keys..].iter().filter(|value| !value.is_empty())));
+            text += &row("combine", if aggregates.is_empty() { "distinct rows" } else { &aggregates });
+            text += &row(
+                "partition",
+                if keys.is_empty() { format!("all to {target}") } else { format!("by hash of {keys} to {target}") },
+            );
+        }
+        Sink::Sort { keys, columns, .. } => {
+            let key = |key: &weir_spec::SortKey| {
+                format!("{}{}", values[key.value], if key.order.descending { " desc" } else { "" })
+            };
+            text += &row("sort", format!("by {} to {target}", list(keys.iter().map(key))));
+            values.truncate(*columns);
+        }
+        Sink::Head { limit } => text += &row("take", format!("{limit} rows to {target}")),
+        Sink::Write(_) | Sink::Survey => text += &row("write", format!("{} to {target}", list(&values))),
+    }
+    (text, values)
+}
+
+fn show(expr: &Expr, names: &[String]) -> String {
+    let args = || expr.args.iter().map(|arg| show(arg, names)).collect::<Vec<_>>();
+    match &expr.op {
+        Op::Column(index) => names[*index].clone(),
+        Op::Literal(Value::Null) => "null".into(),
+        Op::Literal(value) => {
+            let text = excerpt(render(&Column::repeat(value, &expr.ty, 1), &expr.ty).get(0));
+            if expr.ty.is_number() || expr.ty == Type::Bool { text } else { format!("'{text}'") }
+        }
+        Op::And => format!("({})", args().join(" and ")),
+        Op::Or => format!("({})", args().join(" or ")),
+        Op::Case => format!("case({})", list(args())),
+        Op::Coalesce => format!("coalesce({})", list(args())),
+        Op::Call(_)
+            if expr.args.len() == 1 && expr.args[0].ty.widens_to(&expr.ty) && expr.op == Op::Call("cast".into()) =>
+        {
+            list(args())
+        }
+        Op::Call(name) if name.ends_with("cast") => format!("{name}({} as {})", list(args()), expr.ty),
+        Op::Call(name) if !name.starts_with(char::is_alphabetic) => format!("({})", args().join(&format!(" {name} "))),
+        Op::Call(name) => format!("{name}({})", list(args())),
+    }
+}

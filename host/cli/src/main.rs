@@ -1,0 +1,63 @@
+//! The command line.
+
+mod arguments;
+mod console;
+mod explain;
+mod stats;
+mod supervise;
+
+use anstream::eprintln;
+use arguments::{Cli, Command, Source};
+use clap::Parser;
+use console::Terminal;
+use std::{process::ExitCode, time::Instant};
+use weir_engine::{Console, Control, Error, Sandbox, Script, Session, Status};
+use weir_ql::{Diagnostic, column_file};
+
+fn main() -> ExitCode {
+    let (started, Cli { command }) = (Instant::now(), Cli::parse());
+    match command.source() {
+        Ok(source) => ExitCode::from(report(execute(&command, &source, started), &source)),
+        Err(diagnostic) => ExitCode::from(report(Err(diagnostic.into()), &Source::default())),
+    }
+}
+
+fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), Error> {
+    let sandbox = Sandbox::new()?;
+    let (control, terminal) =
+        (Control::new(&sandbox), Terminal::new(matches!(command, Command::Run { quiet: true, .. })));
+    let print = |text: String| terminal.write(text.as_bytes()).map_err(Error::printing);
+    let work = || {
+        let script = Script { text: &source.text, folder: &source.folder, arguments: &source.arguments };
+        let mut session = Session::check(&script, &sandbox, &control, &terminal)?;
+        match command {
+            Command::Run { .. } => session.run(),
+            Command::Check { .. } => {
+                terminal.note(&format!("{} is ready to run", source.name));
+                Ok(())
+            }
+            Command::Explain { json: true, .. } => print(explain::json(&session.explain()?)),
+            Command::Explain { json: false, .. } => print(explain::text(&session.explain()?)),
+            Command::Describe { .. } => print(column_file::write(&session.describe(0)?)),
+        }
+    };
+    supervise::run(&control, &terminal, work, |error| report(Err(error), source))?;
+    if let Command::Run { stats: true, .. } = command {
+        eprintln!("{}", stats::summary(&control.stats(), started.elapsed()));
+    }
+    Ok(())
+}
+
+/// Prints the error, if there is one, and gives the exit status.
+fn report(result: Result<(), Error>, source: &Source) -> u8 {
+    let Err(Error { status, diagnostic, .. }) = result else { return 0 };
+    let code = match status {
+        Status::ClosedPipe => return 0,
+        Status::Failed => 1,
+        Status::Wrong => 2,
+        Status::Interrupted => 130,
+    };
+    let span = diagnostic.span.filter(|_| !source.name.is_empty());
+    eprintln!("{}", Diagnostic { span, ..*diagnostic }.render(&source.name, &source.text));
+    code
+}

@@ -1,0 +1,32 @@
+//! What `--stats` prints.
+
+use bytesize::ByteSize;
+use std::time::Duration;
+use weir_engine::Stats;
+
+pub fn summary(stats: &Stats, time: Duration) -> String {
+    let size = |bytes: u64| ByteSize(bytes).display().si();
+    let rate = size((stats.bytes_read as f64 / time.as_secs_f64()) as u64);
+    let lines = [
+        format!("time      {:.3} s ({rate}/s)", time.as_secs_f64()),
+        format!(
+            "read      {}, {} lines, {} files, {} scans",
+            size(stats.bytes_read),
+            stats.lines_read,
+            stats.files,
+            stats.scans
+        ),
+        format!("tasks     {} map ({} redone), {} reduce", stats.map_tasks, stats.redone_tasks, stats.reduce_tasks),
+        format!("shuffled  {}", size(stats.bytes_shuffled)),
+        format!("written   {} rows", stats.rows_written),
+    ];
+    let memory = peak_memory().map(|bytes| format!("memory    {} at most", ByteSize(bytes)));
+    lines.into_iter().chain(memory).collect::<Vec<_>>().join("\n")
+}
+
+/// Known only on Linux.
+fn peak_memory() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().strip_suffix(" kB")?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
+}

@@ -1,0 +1,84 @@
+//! Why a run ended early.
+
+use weir_ql::{Diagnostic, Span};
+use weir_spec::Fault;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// The data, the storage or a limit stopped the job.
+    Failed,
+    /// The script is wrong, or names a file that is missing or unfit.
+    Wrong,
+    Interrupted,
+    /// Whoever read standard output has seen enough.
+    ClosedPipe,
+}
+
+#[derive(Debug)]
+pub struct Error {
+    pub status: Status,
+    pub diagnostic: Box<Diagnostic>,
+    /// Which of a job's statements failed.
+    pub(crate) statement: Option<usize>,
+    /// The column whose inferred type a value did not fit.
+    pub(crate) misfit: Option<usize>,
+}
+
+impl Error {
+    pub fn new(status: Status, diagnostic: Diagnostic) -> Error {
+        Error { status, diagnostic: Box::new(diagnostic), statement: None, misfit: None }
+    }
+
+    pub(crate) fn failed(message: impl Into<String>) -> Error {
+        Error::new(Status::Failed, Diagnostic::new(message))
+    }
+
+    /// A fault in the data, at a place such as `flows.csv:12`.
+    pub(crate) fn in_data(place: &str, fault: Fault) -> Error {
+        let misfit = fault.misfit;
+        let message = if place.is_empty() { fault.message } else { format!("{place}: {}", fault.message) };
+        Error { misfit, ..Error::new(Status::Failed, Diagnostic::new(message).maybe_hint(fault.hint)) }
+    }
+
+    pub(crate) fn reading(name: &str, error: &std::io::Error) -> Error {
+        Error::failed(format!("cannot read {name}: {}", weir_storage::cause(error)))
+    }
+
+    pub(crate) fn writing(name: impl std::fmt::Display, error: &std::io::Error) -> Error {
+        Error::failed(format!("cannot write {name}: {}", weir_storage::cause(error)))
+    }
+
+    pub fn printing(error: std::io::Error) -> Error {
+        let status = if error.kind() == std::io::ErrorKind::BrokenPipe { Status::ClosedPipe } else { Status::Failed };
+        Error { status, ..Error::writing("the result", &error) }
+    }
+
+    pub(crate) fn at(mut self, span: Span) -> Error {
+        self.diagnostic.span.get_or_insert(span);
+        self
+    }
+
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Error {
+        self.diagnostic.hint = Some(hint.into());
+        self
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Error {
+        Error::new(Status::Wrong, diagnostic)
+    }
+}
+
+impl From<weir_sandbox::Error> for Error {
+    fn from(error: weir_sandbox::Error) -> Error {
+        match error {
+            weir_sandbox::Error::Refused(fault) => Error::in_data("", fault),
+            weir_sandbox::Error::Interrupted => Error::new(Status::Interrupted, Diagnostic::new(error.to_string())),
+            weir_sandbox::Error::OutOfMemory => {
+                Error::failed(error.to_string()).hint("share the groups among more: Set reducers = 256")
+            }
+            weir_sandbox::Error::Failed(_) => Error::failed(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Opens an input: lists its files, has the kernels sniff each, and matches their columns.
+
+mod columns;
+
+use crate::{Error, Result, Status, job::Workers};
+use std::{collections::HashSet, path::Path};
+use weir_ql::{plan::Schema, script::Input};
+use weir_sandbox::Instance;
+use weir_spec::{Census, Fault, FileLayout, SniffRequest, Sniffed};
+use weir_storage::InputFile;
+
+/// A record can be this long.
+pub const LONGEST_RECORD: usize = 64 << 20;
+/// Types are inferred from about this many rows.
+const SAMPLE_ROWS: u64 = 1000;
+const SAMPLE_BYTES: usize = 256 << 10;
+const HEAD_BYTES: usize = 16 << 10;
+
+pub struct OpenInput {
+    /// Those that are not empty, in the order they are read.
+    pub files: Vec<OpenFile>,
+    pub schema: Schema,
+    /// For inferred columns, what the sample showed, unless the sample was all there is.
+    pub sample: Option<Vec<Census>>,
+    /// What the user should know of how it was read.
+    pub notes: Vec<String>,
+}
+
+pub struct OpenFile {
+    pub file: InputFile,
+    pub layout: FileLayout,
+    pub data_offset: u64,
+    pub data_line: u64,
+}
+
+/// A file, and what its head showed.
+struct Seen {
+    file: InputFile,
+    sniffed: Sniffed,
+    /// Whether the census covers all of it.
+    whole: bool,
+}
+
+impl OpenInput {
+    pub fn open(input: &Input, base: &Path, workers: &Workers) -> Result<OpenInput> {
+        let seen = sniff_all(list(input, base)?, input, workers).map_err(|error| error.at(input.paths[0].span))?;
+        columns::match_up(seen, input).map_err(|error| error.at(input.paths[0].span).into())
+    }
+
+    pub fn can_be_read_again(&self) -> bool {
+        self.files.iter().all(|open| open.file.size().is_some())
+    }
+
+    /// A file with rows that does not have this column.
+    pub fn lacking(&self, column: usize) -> Option<&str> {
+        let has_rows = |open: &OpenFile| !open.file.is_plain() || open.file.size() > Some(open.data_offset);
+        self.files
+            .iter()
+            .find(|open| open.layout.positions[column].is_none() && has_rows(open))
+            .map(|open| &open.file.name[..])
+    }
+}
+
+/// The files of each path in turn. One that two paths name is read once.
+fn list(input: &Input, base: &Path) -> Result<Vec<InputFile>> {
+    let encoding = input.encoding.as_ref().map(|label| {
+        let unknown = || {
+            label
+                .span
+                .error(format!("there is no encoding '{}'", label.value))
+                .hint("try 'windows-1252', 'gbk' or 'utf-16le'")
+        };
+        weir_storage::text_encoding(&label.value).ok_or_else(unknown)
+    });
+    let (encoding, mut files, mut listed) = (encoding.transpose()?, Vec::new(), HashSet::new());
+    for pattern in &input.paths {
+        if pattern.value == "-" {
+            files.extend(listed.insert("-".into()).then(|| InputFile::standard_input(encoding)));
+            continue;
+        }
+        let place =
+            || format!("paths are relative to the script's folder, {}", weir_storage::real_path(base).display());
+        let unfit = |message: String| {
+            pattern.span.error(message).maybe_hint(Path::new(&pattern.value).is_relative().then(place))
+        };
+        let unreadable = |error| unfit(format!("cannot read {}: {}", pattern.value, weir_storage::cause(&error)));
+        let paths = weir_storage::find(base, &pattern.value).map_err(unreadable)?;
+        if paths.is_empty() {
+            return Err(unfit(format!("no file matches {}", pattern.value)).into());
+        }
+        for path in paths.into_iter().filter(|path| listed.insert(weir_storage::real_path(path))) {
+            let shown =
+                path.strip_prefix(base).ok().filter(|_| Path::new(&pattern.value).is_relative()).unwrap_or(&path);
+            files.push(InputFile::new(shown.to_string_lossy().into(), path.clone(), encoding).map_err(unreadable)?);
+        }
+    }
+    Ok(files)
+}
+
+/// The first files are sniffed in turn, until there is a sample of rows. The rest need only their headers read.
+fn sniff_all(files: Vec<InputFile>, input: &Input, workers: &Workers) -> Result<Vec<Seen>> {
+    let infers = input.declared.is_empty();
+    let mut request = SniffRequest {
+        options: input.options.clone(),
+        declared: input.declared.clone(),
+        earlier_header: Vec::new(),
+        census: infers,
+    };
+    let (mut files, mut seen, mut rows) = (files.into_iter(), Vec::<Seen>::new(), 0);
+    workers.with_instance(|instance| {
+        while seen.is_empty() || (infers && rows < SAMPLE_ROWS) {
+            let Some(file) = files.next() else { break };
+            let next = sniff(instance, file, &request, seen.first())?;
+            rows += next.sniffed.sampled_rows;
+            seen.extend((next.sniffed.width > 0).then_some(next));
+            request.earlier_header =
+                seen.first().and_then(|first| Some(first.sniffed.header.as_ref()?.names.clone())).unwrap_or_default();
+        }
+        Ok(())
+    })?;
+    request.census = false;
+    let rest = workers
+        .map(files.collect(), |file| workers.with_instance(|instance| sniff(instance, file, &request, seen.first())))?;
+    seen.extend(rest.into_iter().filter(|next| next.sniffed.width > 0));
+    Ok(seen)
+}
+
+fn sniff(instance: &mut Instance, mut file: InputFile, request: &SniffRequest, first: Option<&Seen>) -> Result<Seen> {
+    let mut len = if request.census { SAMPLE_BYTES } else { HEAD_BYTES };
+    loop {
+        let head = file.head(len).map_err(|error| {
+            let status =
+                if error.kind() == std::io::ErrorKind::PermissionDenied { Status::Wrong } else { Status::Failed };
+            Error { status, ..Error::reading(&file.name, &error) }
+        })?;
+        let whole = head.len() < len;
+        let sniffed = instance.sniff(request, &head, whole).map_err(|error| match error {
+            weir_sandbox::Error::Refused(fault) => Error::in_data(&file.name, fault),
+            other => other.into(),
+        })?;
+        match sniffed {
+            // Where the first file has no header, a later line that only might be one is a row too.
+            Some(Sniffed { header: Some(header), .. })
+                if header.guessed && first.is_some_and(|first| first.sniffed.header.is_none()) =>
+            {
+                let mut request = request.clone();
+                request.options.header = Some(false);
+                return sniff(instance, file, &request, None);
+            }
+            Some(sniffed) => return Ok(Seen { file, sniffed, whole: whole && request.census }),
+            None if len >= 4 * LONGEST_RECORD => return Err(Error::in_data(&file.name, too_long())),
+            None => len *= 4,
+        }
+    }
+}
+
+pub fn too_long() -> Fault {
+    Fault::new(format!("a record here is longer than {} MiB", LONGEST_RECORD >> 20))
+        .hint("a quote may be unclosed, or lines may end in another way: with (quote = '') or (line_separator = '…')")
+}

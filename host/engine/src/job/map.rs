@@ -1,0 +1,201 @@
+//! The map stage: feeds splits to the kernels, block by block.
+//!
+//! A split in the middle of a file may begin inside a quoted field, so its first record is a guess. Nothing that a task
+//! gives counts until the split before it has ended where it began. A task that guessed wrong is run again.
+
+use super::{
+    Division, Run, Workers,
+    outbox::{Event, Outbox},
+    splits::Split,
+};
+use crate::{
+    Error, Result,
+    input::{LONGEST_RECORD, OpenFile, too_long},
+};
+use std::{
+    io::{self, Read},
+    ops::ControlFlow,
+    sync::{Arc, atomic::Ordering},
+};
+use weir_sandbox::{Instance, Task};
+use weir_spec::{Failure, PADDING, to_wire};
+
+/// A block, its index and a few columns of it stay in a core's own cache.
+const BLOCK: usize = 128 << 10;
+/// Read past a split's end, for the record that straddles it.
+const OVERSHOOT: usize = 1 << 10;
+
+/// How far the confirmed splits reach.
+#[derive(Default)]
+struct Place {
+    file: usize,
+    offset: u64,
+    line: u64,
+}
+
+impl Run<'_> {
+    pub(super) fn map(&mut self, files: &[OpenFile], division: &Division) -> Result<()> {
+        let (stage, workers) = (&self.job.stages[0], self.workers);
+        let mapper = Mapper {
+            spec: to_wire(stage),
+            pipelines: stage.pipelines.len(),
+            files,
+            partitions: division.reducers,
+            workers,
+        };
+        let mut place = Place::default();
+        let work = |index: usize, outbox: &Arc<Outbox>| mapper.run(&division.tasks[index], outbox);
+        let result = workers.in_order(division.tasks.len(), work, |index, outbox| {
+            let split = division.tasks[index][0];
+            workers.control.stats.lock().map_tasks += 1;
+            if split.is_aligned
+                || matches!(outbox.next()?, Some(Event::Began { offset, .. }) if offset == Some(place.offset))
+            {
+                return self.take_map_results(outbox, files, &mut place, division);
+            }
+            outbox.abandon();
+            if place.offset >= split.end {
+                return Ok(ControlFlow::Continue(()));
+            }
+            workers.control.stats.lock().redone_tasks += 1;
+            let again = Arc::new(Outbox::default());
+            again.fill(|| mapper.run(&[Split { start: place.offset, is_aligned: true, ..split }], &again));
+            again.next()?;
+            self.take_map_results(&again, files, &mut place, division)
+        });
+        let mut stats = workers.control.stats.lock();
+        stats.scans += 1;
+        stats.files += files.len() as u64;
+        stats.bytes_read += workers.control.progress().0;
+        result
+    }
+
+    fn take_map_results(
+        &mut self,
+        outbox: &Outbox,
+        files: &[OpenFile],
+        place: &mut Place,
+        division: &Division,
+    ) -> Result<ControlFlow<()>> {
+        while self.flow(0).is_continue() {
+            match outbox.next()? {
+                Some(Event::Began { file, .. }) => {
+                    *place = Place { file, offset: files[file].data_offset, line: files[file].data_line }
+                }
+                Some(Event::Ended { offset, lines }) => {
+                    (place.offset, place.line) = (offset, place.line + lines);
+                    self.workers.control.stats.lock().lines_read += lines;
+                }
+                Some(Event::Piece(piece)) => self.deliver(0, 0, piece, division)?,
+                Some(Event::Failure(pipeline, failure)) => {
+                    let at =
+                        failure.line.map(|line| format!("{}:{}", files[place.file].file.name, place.line + line + 1));
+                    self.fail(0, pipeline, failure, &at.unwrap_or_default())?;
+                }
+                None => return self.end_task(division).map(ControlFlow::Continue),
+            }
+        }
+        Ok(ControlFlow::Break(()))
+    }
+}
+
+struct Mapper<'a> {
+    spec: Vec<u8>,
+    pipelines: usize,
+    files: &'a [OpenFile],
+    partitions: usize,
+    workers: &'a Workers<'a>,
+}
+
+impl Mapper<'_> {
+    fn run(&self, splits: &[Split], outbox: &Arc<Outbox>) -> Result<()> {
+        self.workers.with_instance(|instance| {
+            instance.send_to(outbox.clone());
+            let (task, mut block) = (instance.start(&self.spec, self.partitions)?, Vec::new());
+            for &split in splits {
+                let start = if split.is_aligned { Some(split.start) } else { self.guess_start(instance, split)? };
+                outbox.push(Event::Began { file: split.file, offset: start });
+                let Some(start) = start else { break };
+                if self.scan(instance, &task, Split { start, ..split }, &mut block, outbox)?.is_break() {
+                    break;
+                }
+            }
+            Ok(instance.finish(task)?)
+        })
+    }
+
+    fn guess_start(&self, instance: &mut Instance, split: Split) -> Result<Option<u64>> {
+        let OpenFile { file, layout, .. } = &self.files[split.file];
+        // From just before the split, in case a record begins exactly with it.
+        let from = split.start.saturating_sub(layout.dialect.terminator().len() as u64);
+        let mut len = 16 << 10;
+        loop {
+            let mut bytes = Vec::with_capacity(len as usize);
+            let read = file.read_from(from, Arc::default()).and_then(|stream| stream.take(len).read_to_end(&mut bytes));
+            read.map_err(|error| Error::reading(&file.name, &error))?;
+            let found = instance.find_record(layout, &bytes)?;
+            if found.is_some() || len >= (split.end - from).min(LONGEST_RECORD as u64 / 16) {
+                return Ok(found.map(|distance| from + u64::from(distance)));
+            }
+            len *= 8;
+        }
+    }
+
+    fn scan(
+        &self,
+        instance: &mut Instance,
+        task: &Task,
+        split: Split,
+        block: &mut Vec<u8>,
+        outbox: &Outbox,
+    ) -> Result<ControlFlow<()>> {
+        let OpenFile { file, layout, .. } = &self.files[split.file];
+        let unreadable = |error| Error::reading(&file.name, &error);
+        let mut stream = file.read_from(split.start, self.workers.control.bytes_done.clone()).map_err(unreadable)?;
+        instance.open(task, layout)?;
+        // Wide rows need larger blocks to make batches worth the name.
+        let usual = (layout.width << 10).clamp(BLOCK, 16 * BLOCK);
+        let (mut offset, mut lines, mut held, mut stalled) = (split.start, 0, 0, false);
+        while offset < split.end {
+            let left = (split.end - offset).min(u32::MAX.into()) as usize;
+            let wanted =
+                if stalled { (held * 2).min(LONGEST_RECORD) } else { held + usual.min(left.saturating_add(OVERSHOOT)) };
+            if wanted == held {
+                (0..self.pipelines)
+                    .for_each(|at| outbox.push(Event::Failure(at, Failure { fault: too_long(), line: Some(lines) })));
+                return Ok(ControlFlow::Break(()));
+            }
+            block.resize(block.len().max(wanted + PADDING), 0);
+            // What came before a read failed is scanned first, since a `limit` may need no more.
+            let failure = fill(&mut stream, &mut block[..wanted], &mut held).err();
+            let last = held < wanted && failure.is_none();
+            let scanned = instance.scan(task, &block[..held + PADDING], offset, left as u32, last)?;
+            if !scanned.wants_more || outbox.is_abandoned() {
+                return Ok(ControlFlow::Break(()));
+            }
+            failure.map_or(Ok(()), |error| Err(unreadable(error)))?;
+            let used = scanned.bytes as usize;
+            block.copy_within(used..held, 0);
+            (offset, lines, held, stalled) = (offset + used as u64, scanned.lines, held - used, used == 0);
+            if last {
+                break;
+            }
+        }
+        self.workers.control.bytes_done.fetch_sub(if file.is_plain() { held as u64 } else { 0 }, Ordering::Relaxed);
+        outbox.push(Event::Ended { offset, lines });
+        Ok(ControlFlow::Continue(()))
+    }
+}
+
+/// Reads until the block is full or the stream ends.
+fn fill(stream: &mut dyn Read, block: &mut [u8], held: &mut usize) -> io::Result<()> {
+    while *held < block.len() {
+        match stream.read(&mut block[*held..]) {
+            Ok(0) => break,
+            Ok(len) => *held += len,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}

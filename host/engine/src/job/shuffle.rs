@@ -1,0 +1,135 @@
+//! Holds the blocks sent to a stage, without looking inside them.
+//!
+//! Reducers usually run after the stage before them, one at a time in warm memory. When blocks pile up they start early
+//! and merge what has come, so that memory follows the number of groups and not the size of the input.
+
+use super::{Workers, outbox::Outbox, ranges};
+use crate::Result;
+use bytes::Bytes;
+use std::sync::Arc;
+use weir_sandbox::{Instance, Piece, Task};
+use weir_spec::{Source, Stage};
+
+/// Blocks are merged when they amount to this many tasks' worth, within these bounds.
+const TASKS_HELD: usize = 32;
+const LEAST_HELD: usize = 8 << 20;
+const MOST_HELD: usize = 512 << 20;
+
+/// A block, and the range of its keys that a reducer takes.
+pub struct Share {
+    pub block: Bytes,
+    pub low: Vec<u8>,
+    pub high: Option<Vec<u8>>,
+}
+
+#[derive(Default)]
+pub struct Reducer {
+    pub waiting: Vec<Share>,
+    started: Option<(Instance, Task)>,
+}
+
+#[derive(Default)]
+pub struct Shuffle {
+    reducers: Vec<Reducer>,
+    /// The runs of a sort without a limit, which are dealt out when all have come.
+    runs: Option<Vec<Piece>>,
+    /// For a `limit` without an order, how many more rows it needs.
+    rows_wanted: Option<u64>,
+    held: usize,
+    held_from_this_task: usize,
+    most_from_a_task: usize,
+}
+
+impl Shuffle {
+    pub fn new(stage: &Stage, reducers: usize) -> Shuffle {
+        let count = if stage.source.is_partitioned() { reducers } else { 1 };
+        Shuffle {
+            reducers: (0..count).map(|_| Reducer::default()).collect(),
+            runs: matches!(stage.source, Source::Sorted { limit: None }).then(Vec::new),
+            rows_wanted: if let Source::Head { limit } = stage.source { Some(limit) } else { None },
+            ..Shuffle::default()
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.rows_wanted == Some(0)
+    }
+
+    pub fn add(&mut self, piece: Piece) {
+        match (&mut self.runs, &mut self.rows_wanted) {
+            (Some(runs), _) => return runs.push(piece),
+            (_, Some(0)) => return,
+            (_, Some(wanted)) => *wanted = wanted.saturating_sub(piece.rows.into()),
+            (None, None) => {
+                self.held += piece.bytes.len();
+                self.held_from_this_task += piece.bytes.len();
+            }
+        }
+        self.reducers[piece.partition as usize].waiting.push(Share {
+            block: piece.bytes.into(),
+            low: Vec::new(),
+            high: None,
+        });
+    }
+
+    pub fn end_task(&mut self) {
+        self.most_from_a_task = self.most_from_a_task.max(std::mem::take(&mut self.held_from_this_task));
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.held
+            > self
+                .most_from_a_task
+                .max(self.held_from_this_task)
+                .saturating_mul(TASKS_HELD)
+                .clamp(LEAST_HELD, MOST_HELD)
+    }
+
+    pub fn merge(&mut self, spec: &[u8], partitions: usize, workers: &Workers) -> Result<()> {
+        self.held = 0;
+        let merge = |reducer: &mut Reducer| {
+            let (mut instance, task) = match reducer.started.take() {
+                Some(started) => started,
+                None => {
+                    let mut instance = workers.new_instance()?;
+                    let task = instance.start(spec, partitions)?;
+                    (instance, task)
+                }
+            };
+            reducer.feed(&mut instance, &task)?;
+            reducer.started = Some((instance, task));
+            Ok(())
+        };
+        workers.map(self.reducers.iter_mut().filter(|reducer| !reducer.waiting.is_empty()).collect(), merge).map(drop)
+    }
+
+    /// The stage's tasks, in the order of their results.
+    pub fn into_reducers(self, least_ranges: Option<usize>) -> Vec<Reducer> {
+        let Some(runs) = self.runs else { return self.reducers };
+        ranges::deal(runs, least_ranges).into_iter().map(|waiting| Reducer { waiting, started: None }).collect()
+    }
+}
+
+impl Reducer {
+    fn feed(&mut self, instance: &mut Instance, task: &Task) -> Result<()> {
+        self.waiting
+            .drain(..)
+            .try_for_each(|share| Ok(instance.absorb(task, &share.block, &share.low, share.high.as_deref())?))
+    }
+
+    pub fn finish(mut self, spec: &[u8], partitions: usize, workers: &Workers, outbox: &Arc<Outbox>) -> Result<()> {
+        let started = self.started.take();
+        let mut finish = |instance: &mut Instance, task: Task| {
+            instance.send_to(outbox.clone());
+            self.feed(instance, &task)?;
+            Ok(instance.finish(task)?)
+        };
+        match started {
+            Some((mut instance, task)) => finish(&mut instance, task),
+            None => workers.with_instance(|instance| {
+                let task = instance.start(spec, partitions)?;
+                finish(instance, task)
+            }),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Divides a job's input into map tasks, and chooses the number of reducers.
+
+use crate::input::OpenFile;
+use weir_ql::settings::Settings;
+use weir_spec::{Job, Sink};
+
+const MIB: u64 = 1 << 20;
+/// About how much text a compressed byte stands for.
+const INFLATION: u64 = 5;
+/// Tiny splits of a large input would take more memory to list than to read.
+const MOST_TASKS: u64 = 1 << 22;
+
+/// The records of one file that begin in `start..end`.
+#[derive(Clone, Copy)]
+pub struct Split {
+    pub file: usize,
+    pub start: u64,
+    pub end: u64,
+    /// Whether a record is known to begin at `start`.
+    pub is_aligned: bool,
+}
+
+pub struct Division {
+    /// Each is part of one file, or some whole files.
+    pub tasks: Vec<Vec<Split>>,
+    pub split_size: u64,
+    pub reducers: usize,
+    /// How many ranges a sort is divided into at least, if the user has said.
+    pub ranges: Option<usize>,
+}
+
+impl Division {
+    pub fn new(job: &Job, files: &[OpenFile], settings: &Settings, threads: usize) -> Division {
+        let weight = |open: &OpenFile| {
+            open.file.size().map_or(1024 * MIB, |size| if open.file.is_plain() { size } else { size * INFLATION })
+        };
+        let (total, threads) = (files.iter().map(weight).sum::<u64>(), threads as u64);
+        // A task's rows wait in memory for the tasks before it, so tasks that write are small. Others are larger, which
+        // lets their combiners do more.
+        let writes =
+            job.stages[0].pipelines.iter().any(|pipeline| matches!(pipeline.sink, Sink::Write(_) | Sink::Head { .. }));
+        let automatic = total.div_ceil(threads * 12).clamp(MIB / 2, if writes { 4 * MIB } else { 128 * MIB });
+        let split_size = settings.split_size.unwrap_or(automatic).max(total / MOST_TASKS);
+
+        let (mut tasks, mut room) = (Vec::<Vec<Split>>::new(), 0);
+        for (file, open) in files.iter().enumerate() {
+            let whole = Split { file, start: open.data_offset, end: u64::MAX, is_aligned: true };
+            let len = weight(open).saturating_sub(open.data_offset);
+            if open.file.is_plain() && len > split_size {
+                let step = len.div_ceil(len.div_ceil(split_size));
+                let part = |at| Split {
+                    start: whole.start + at,
+                    end: whole.start + len.min(at + step),
+                    is_aligned: at == 0,
+                    ..whole
+                };
+                tasks.extend((0..len).step_by(step as usize).map(|at| vec![part(at)]));
+                room = 0;
+            } else if let Some(task) = tasks.last_mut().filter(|_| len < room) {
+                task.push(whole);
+                room -= len;
+            } else {
+                tasks.push(vec![whole]);
+                room = split_size.saturating_sub(len);
+            }
+        }
+        // Enough reducers that each one's groups are likely to stay in cache.
+        let reducers = (total / (16 * MIB)).clamp(1, (4 * threads).max(32)) as usize;
+        Division { tasks, split_size, reducers: settings.reducers.unwrap_or(reducers), ranges: settings.reducers }
+    }
+}

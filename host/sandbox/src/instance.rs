@@ -1,0 +1,153 @@
+//! One instance of the kernels, and the task that it is running.
+
+use crate::{
+    Error, Interrupter,
+    bindings::{Kernel, KernelPre, exports::weir::kernel::kernels, weir::kernel::host},
+};
+use std::{
+    hash::{BuildHasher, RandomState},
+    sync::Arc,
+};
+use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline, component::ResourceAny};
+use weir_spec::{Failure, FileLayout, SniffRequest, Sniffed, from_wire, to_wire};
+
+pub use host::Piece;
+pub use kernels::Scanned;
+
+/// Takes what a task gives.
+pub trait Results: Send + Sync {
+    fn emit(&self, piece: Piece);
+    fn fail(&self, pipeline: usize, failure: Failure);
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    results: Option<Arc<dyn Results>>,
+    out_of_memory: bool,
+}
+
+impl State {
+    fn results(&self) -> wasmtime::Result<&dyn Results> {
+        self.results.as_deref().ok_or_else(|| wasmtime::Error::msg("a task gave results that nobody waits for"))
+    }
+}
+
+impl host::Host for State {
+    fn emit(&mut self, piece: Piece) -> wasmtime::Result<()> {
+        self.results().map(|results| results.emit(piece))
+    }
+
+    fn fail(&mut self, pipeline: u32, failure: Vec<u8>) -> wasmtime::Result<()> {
+        let failure = from_wire(&failure).map_err(|fault| wasmtime::Error::msg(fault.message))?;
+        self.results().map(|results| results.fail(pipeline as usize, failure))
+    }
+}
+
+/// Sets no limit of its own. It notes a refusal, which otherwise shows only as a trap.
+impl ResourceLimiter for State {
+    fn memory_growing(&mut self, _current: usize, _desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(true)
+    }
+
+    fn memory_grow_failed(&mut self, _error: wasmtime::Error) -> wasmtime::Result<()> {
+        self.out_of_memory = true;
+        Ok(())
+    }
+
+    fn table_growing(&mut self, _current: usize, _desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(true)
+    }
+}
+
+/// It runs one task after another, reusing its memory. After any error but a refusal it must be dropped.
+pub struct Instance {
+    store: Store<State>,
+    kernel: Kernel,
+}
+
+/// A task that an instance has started.
+pub struct Task(ResourceAny);
+
+impl Instance {
+    pub(crate) fn new(kernels: &KernelPre<State>, interrupter: Interrupter) -> Result<Instance, Error> {
+        let mut store = Store::new(kernels.engine(), State::default());
+        store.limiter(|state| state);
+        store.set_hostcall_fuel(usize::MAX);
+        // A deadline of zero is due at once, which catches an interruption that came before the store.
+        store.set_epoch_deadline(0);
+        store.epoch_deadline_callback(move |_| {
+            Ok(if interrupter.is_interrupted() { UpdateDeadline::Interrupt } else { UpdateDeadline::Continue(1) })
+        });
+        let kernel = kernels.instantiate(&mut store).map_err(|error| explain(&store, error))?;
+        Ok(Instance { store, kernel })
+    }
+
+    fn call<T>(
+        &mut self,
+        call: impl FnOnce(&kernels::Guest, &mut Store<State>) -> wasmtime::Result<T>,
+    ) -> Result<T, Error> {
+        call(self.kernel.weir_kernel_kernels(), &mut self.store).map_err(|error| explain(&self.store, error))
+    }
+
+    /// Gives nothing if more of the file is needed.
+    pub fn sniff(&mut self, request: &SniffRequest, head: &[u8], whole: bool) -> Result<Option<Sniffed>, Error> {
+        let sniffed = self.call(|kernels, store| kernels.call_sniff(store, &to_wire(request), head, whole))?;
+        sniffed.map_err(refusal)?.map(|sniffed| from_wire(&sniffed).map_err(Error::Refused)).transpose()
+    }
+
+    pub fn find_record(&mut self, layout: &FileLayout, bytes: &[u8]) -> Result<Option<u32>, Error> {
+        self.call(|kernels, store| kernels.call_find_record(store, &to_wire(layout), bytes))?.map_err(refusal)
+    }
+
+    /// `stage` is an encoded `Stage`.
+    pub fn start(&mut self, stage: &[u8], partitions: usize) -> Result<Task, Error> {
+        let seed = RandomState::new().hash_one(());
+        self.call(|kernels, store| kernels.task().call_start(store, stage, partitions as u32, seed))?
+            .map(Task)
+            .map_err(refusal)
+    }
+
+    /// Says where the results of the calls that follow go.
+    pub fn send_to(&mut self, results: Arc<dyn Results>) {
+        self.store.data_mut().results = Some(results);
+    }
+
+    pub fn open(&mut self, task: &Task, layout: &FileLayout) -> Result<(), Error> {
+        self.call(|kernels, store| kernels.task().call_open(store, task.0, &to_wire(layout)))?.map_err(refusal)
+    }
+
+    pub fn scan(
+        &mut self,
+        task: &Task,
+        padded_block: &[u8],
+        offset: u64,
+        stop: u32,
+        last: bool,
+    ) -> Result<Scanned, Error> {
+        self.call(|kernels, store| kernels.task().call_scan(store, task.0, padded_block, offset, stop, last))
+    }
+
+    pub fn absorb(&mut self, task: &Task, block: &[u8], low: &[u8], high: Option<&[u8]>) -> Result<(), Error> {
+        self.call(|kernels, store| kernels.task().call_absorb(store, task.0, block, low, high))?.map_err(refusal)
+    }
+
+    pub fn finish(&mut self, task: Task) -> Result<(), Error> {
+        self.call(|kernels, store| {
+            kernels.task().call_finish(&mut *store, task.0)?;
+            store.data_mut().results = None;
+            task.0.resource_drop(store)
+        })
+    }
+}
+
+fn refusal(fault: Vec<u8>) -> Error {
+    Error::Refused(from_wire(&fault).unwrap_or_else(|garbled| garbled))
+}
+
+fn explain(store: &Store<State>, error: wasmtime::Error) -> Error {
+    match error.downcast_ref() {
+        Some(Trap::Interrupt) => Error::Interrupted,
+        _ if store.data().out_of_memory => Error::OutOfMemory,
+        _ => Error::Failed(error),
+    }
+}

@@ -1,0 +1,89 @@
+//! Runs the kernel component under wasmtime. The kernels can reach nothing but the two calls in `wit/kernel.wit`.
+
+mod cache;
+mod instance;
+
+pub use instance::{Instance, Piece, Results, Scanned, Task};
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+use wasmtime::{
+    Config, Engine,
+    component::{HasSelf, Linker},
+};
+use weir_spec::Fault;
+
+mod bindings {
+    wasmtime::component::bindgen!({ path: "../../wit/kernel.wit", imports: { default: trappable } });
+}
+
+const KERNELS: &[u8] = include_bytes!("../../../guest/built/kernels.wasm");
+
+const WASM_STACK: usize = 8 << 20;
+/// The stack that a thread needs in order to call the kernels, or to walk the deepest expression.
+pub const THREAD_STACK: usize = 8 * WASM_STACK;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The kernels refused, and said why.
+    #[error("{}", .0.message)]
+    Refused(Fault),
+    #[error("interrupted")]
+    Interrupted,
+    #[error("a task needs more memory than it can have (4 GiB at most)")]
+    OutOfMemory,
+    #[error("the sandbox failed: {0:#}")]
+    Failed(wasmtime::Error),
+}
+
+/// The compiled kernels, from which instances are made.
+pub struct Sandbox {
+    kernels: bindings::KernelPre<instance::State>,
+}
+
+impl Sandbox {
+    pub fn new() -> Result<Sandbox, Error> {
+        let mut config = Config::new();
+        config.epoch_interruption(true).max_wasm_stack(WASM_STACK).async_stack_size(THREAD_STACK);
+        config.wasm_relaxed_simd(false).wasm_memory64(false).native_unwind_info(false).generate_address_map(false);
+        if std::env::var_os("WEIR_PERF_MAP").is_some() {
+            config.profiler(wasmtime::ProfilingStrategy::PerfMap);
+        }
+        let link = || {
+            let engine = Engine::new(&config)?;
+            let mut linker = Linker::new(&engine);
+            bindings::Kernel::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+            bindings::KernelPre::new(linker.instantiate_pre(&cache::compile(&engine, KERNELS)?)?)
+        };
+        Ok(Sandbox { kernels: link().map_err(Error::Failed)? })
+    }
+
+    /// A switch that stops the instances made with it.
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter { engine: self.kernels.engine().clone(), pulled: Arc::default() }
+    }
+
+    pub fn instance(&self, interrupter: &Interrupter) -> Result<Instance, Error> {
+        Instance::new(&self.kernels, interrupter.clone())
+    }
+}
+
+#[derive(Clone)]
+pub struct Interrupter {
+    engine: Engine,
+    pulled: Arc<AtomicBool>,
+}
+
+impl Interrupter {
+    /// Running kernels stop at their next loop or call.
+    pub fn interrupt(&self) {
+        self.pulled.store(true, Ordering::SeqCst);
+        self.engine.increment_epoch();
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.pulled.load(Ordering::SeqCst)
+    }
+}

@@ -1,0 +1,133 @@
+//! One file of an input.
+
+use crate::decode::{Stream, TextEncoding, decoded};
+use parking_lot::Mutex;
+use std::{
+    fs::File,
+    io::{self, Cursor, Read, Seek, SeekFrom},
+    os::unix::fs::MetadataExt,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+pub struct InputFile {
+    /// What messages and `_file` call it.
+    pub name: String,
+    encoding: Option<TextEncoding>,
+    content: Content,
+}
+
+enum Content {
+    /// Only what it held when it was found is read, so a log that grows meanwhile gives one answer.
+    Regular { path: PathBuf, size: u64, inode: u64, plain: bool },
+    /// It can be read once: what was looked at is kept, and the rest is opened when first needed.
+    Pipe { path: Option<PathBuf>, head: Vec<u8>, rest: Mutex<Option<Stream>>, opened: bool },
+}
+
+impl InputFile {
+    pub fn new(name: String, path: PathBuf, encoding: Option<TextEncoding>) -> io::Result<InputFile> {
+        let metadata = path.metadata()?;
+        let content = match metadata.is_file() {
+            true => Content::Regular { path, size: metadata.len(), inode: metadata.ino(), plain: false },
+            false => Content::pipe(Some(path)),
+        };
+        Ok(InputFile { name, encoding, content })
+    }
+
+    pub fn standard_input(encoding: Option<TextEncoding>) -> InputFile {
+        InputFile { name: "standard input".into(), encoding, content: Content::pipe(None) }
+    }
+
+    /// Its size as stored, unless it is a pipe.
+    pub fn size(&self) -> Option<u64> {
+        if let Content::Regular { size, .. } = self.content { Some(size) } else { None }
+    }
+
+    /// Whether reading can begin anywhere. Known once the head has been read.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.content, Content::Regular { plain: true, .. })
+    }
+
+    /// The first `len` bytes of its text, or all if there are fewer.
+    pub fn head(&mut self, len: usize) -> io::Result<Vec<u8>> {
+        if let Content::Pipe { path, head, rest, opened } = &mut self.content {
+            if !std::mem::replace(opened, true) {
+                let stream: Stream =
+                    if let Some(path) = path { Box::new(File::open(path)?) } else { Box::new(io::stdin()) };
+                *rest.get_mut() = Some(decoded(stream, &self.name, self.encoding)?.0);
+            }
+            let lacking = len.saturating_sub(head.len()) as u64;
+            rest.get_mut().as_mut().ok_or_else(read_twice)?.take(lacking).read_to_end(head)?;
+            return Ok(head[..len.min(head.len())].to_vec());
+        }
+        let (stream, is_plain) = decoded(self.stored(0, Arc::default())?, &self.name, self.encoding)?;
+        if let Content::Regular { plain, .. } = &mut self.content {
+            *plain = is_plain;
+        }
+        let mut head = Vec::with_capacity(len.min(1 << 20));
+        stream.take(len as u64).read_to_end(&mut head)?;
+        Ok(head)
+    }
+
+    /// Its text from `offset` on. The bytes read, as stored, are added to `progress`.
+    pub fn read_from(&self, offset: u64, progress: Arc<AtomicU64>) -> io::Result<Stream> {
+        let mut stream: Stream = match &self.content {
+            Content::Regular { plain: true, .. } => return self.stored(offset, progress),
+            Content::Regular { .. } => decoded(self.stored(0, progress)?, &self.name, self.encoding)?.0,
+            Content::Pipe { head, rest, .. } => {
+                let from = Cursor::new(head.clone()).chain(rest.lock().take().ok_or_else(read_twice)?);
+                Box::new(Counted { from, left: None, progress })
+            }
+        };
+        io::copy(&mut stream.by_ref().take(offset), &mut io::sink())?;
+        Ok(stream)
+    }
+
+    fn stored(&self, offset: u64, progress: Arc<AtomicU64>) -> io::Result<Stream> {
+        let Content::Regular { path, size, inode, .. } = &self.content else { unreachable!("a pipe is not stored") };
+        let mut file = File::open(path)?;
+        if file.metadata()?.ino() != *inode {
+            return Err(changed());
+        }
+        file.seek(SeekFrom::Start(offset))?;
+        let left = size.saturating_sub(offset);
+        Ok(Box::new(Counted { from: file.take(left), left: Some(left), progress }))
+    }
+}
+
+impl Content {
+    fn pipe(path: Option<PathBuf>) -> Content {
+        Content::Pipe { path, head: Vec::new(), rest: Mutex::new(None), opened: false }
+    }
+}
+
+fn read_twice() -> io::Error {
+    io::Error::other("it can be read only once; save it to a file")
+}
+
+fn changed() -> io::Error {
+    io::Error::other("it was replaced or cut while it was being read")
+}
+
+struct Counted<R> {
+    from: R,
+    /// How many more bytes there must be.
+    left: Option<u64>,
+    progress: Arc<AtomicU64>,
+}
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let len = self.from.read(out)?;
+        self.progress.fetch_add(len as u64, Ordering::Relaxed);
+        match &mut self.left {
+            Some(1..) if len == 0 && !out.is_empty() => return Err(changed()),
+            Some(left) => *left -= len as u64,
+            None => {}
+        }
+        Ok(len)
+    }
+}

@@ -1,0 +1,169 @@
+//! Outputs are written under a hidden name beside their place, and take that place in one step.
+
+use flate2::{Compression, write::GzEncoder};
+use parking_lot::Mutex;
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+const SUCCESS: &str = "_SUCCESS";
+
+/// All that is staged in this process, for when it must end without waiting for its threads. `None` once it is ending.
+static STAGED: Mutex<Option<Vec<PathBuf>>> = Mutex::new(Some(Vec::new()));
+
+pub fn discard_all_staged() {
+    STAGED.lock().take().into_iter().flatten().for_each(|path| remove(&path));
+}
+
+fn remove(path: &Path) {
+    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+}
+
+fn ending() -> io::Error {
+    io::ErrorKind::Interrupted.into()
+}
+
+/// A file replaces a file, and a folder only an earlier result.
+pub fn check_replaceable(target: &Path, is_folder: bool) -> io::Result<()> {
+    let refuse = |cause: String| Err(io::Error::other(cause));
+    match (target.metadata().map(|metadata| metadata.is_dir()), is_folder) {
+        (Err(error), _) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        (Err(_), _) | (Ok(false), false) => Ok(()),
+        (Ok(true), false) => refuse("it is a folder; end the name with / to write parts there".into()),
+        (Ok(false), true) => refuse("it is a file, not a folder".into()),
+        (Ok(true), true) => {
+            let entries = fs::read_dir(target)?.collect::<io::Result<Vec<_>>>()?;
+            let is_part = |name: &str| {
+                name.strip_prefix("part-").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+            };
+            let is_ours = |entry: &&fs::DirEntry| {
+                entry.path().is_file()
+                    && entry.file_name().to_str().is_some_and(|name| name == SUCCESS || is_part(name))
+            };
+            match entries.iter().find(|entry| !is_ours(entry)) {
+                Some(other) => {
+                    refuse(format!("it holds {}, so it is not an earlier result", other.file_name().display()))
+                }
+                None if !entries.is_empty() && !target.join(SUCCESS).exists() => {
+                    refuse(format!("it has no {SUCCESS}, so it is not an earlier result"))
+                }
+                None => Ok(()),
+            }
+        }
+    }
+}
+
+/// An output that is not in its place yet. Dropping it leaves no trace.
+pub struct Staged {
+    target: PathBuf,
+    /// `None` for a device or a pipe, which is written directly.
+    hidden: Option<PathBuf>,
+    /// For a folder, the parts made so far.
+    parts: Option<Vec<String>>,
+}
+
+impl Staged {
+    /// `target` must be a real path.
+    pub fn new(target: &Path, is_folder: bool) -> io::Result<Staged> {
+        let (existing, mut staged) =
+            (target.metadata().ok(), Staged { target: target.into(), hidden: None, parts: None });
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
+            return Ok(staged);
+        }
+        let folder = target.parent().ok_or_else(|| io::Error::other("it is not a file's name"))?;
+        fs::create_dir_all(folder)?;
+        let create = |path: &Path| if is_folder { fs::create_dir(path) } else { File::create_new(path).map(drop) };
+        let mut registry = STAGED.lock();
+        let registered = registry.as_mut().ok_or_else(ending)?;
+        let hidden = tempfile::Builder::new().prefix(".weir-").suffix(".tmp").make_in(folder, create)?.keep()?.1;
+        registered.push(hidden.clone());
+        drop(registry);
+        (staged.hidden, staged.parts) = (Some(hidden.clone()), is_folder.then(Vec::new));
+        // What was private stays private.
+        existing.map_or(Ok(()), |metadata| fs::set_permissions(&hidden, writable(metadata.permissions())))?;
+        Ok(staged)
+    }
+
+    /// Opens the file, or the folder's next part. The extension picks the compression.
+    pub fn writer(&mut self, part_extension: &str) -> io::Result<StagedWriter> {
+        let mut path = self.hidden.as_ref().unwrap_or(&self.target).clone();
+        if let Some(parts) = &mut self.parts {
+            parts.push(format!("part-{:05}.{part_extension}", parts.len()));
+            path.push(&parts[parts.len() - 1]);
+        }
+        let file = File::options().write(true).create(self.parts.is_some()).open(path)?;
+        Ok(
+            match self
+                .target
+                .extension()
+                .map(|extension| extension.to_ascii_lowercase())
+                .filter(|_| self.parts.is_none())
+            {
+                Some(extension) if extension == "gz" => {
+                    StagedWriter::Gzip(Box::new(GzEncoder::new(file, Compression::new(3))))
+                }
+                Some(extension) if extension == "zst" => StagedWriter::Zstd(zstd::Encoder::new(file, 0)?),
+                _ => StagedWriter::Plain(BufWriter::new(file)),
+            },
+        )
+    }
+
+    /// Writes what is left to write, so that `commit` needs no more space.
+    pub fn seal(&self) -> io::Result<()> {
+        let (Some(hidden), Some(parts)) = (&self.hidden, &self.parts) else { return Ok(()) };
+        fs::write(hidden.join(SUCCESS), parts.iter().map(|part| format!("{part}\n")).collect::<String>())
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        let Some(hidden) = &self.hidden else { return Ok(()) };
+        check_replaceable(&self.target, self.parts.is_some())?;
+        let registry = STAGED.lock();
+        registry.as_ref().ok_or_else(ending)?;
+        if self.parts.is_none() || !self.target.exists() {
+            return fs::rename(hidden, &self.target);
+        }
+        // The old result takes the hidden name, and goes when this is dropped.
+        Ok(renameat_with(CWD, hidden, CWD, &self.target, RenameFlags::EXCHANGE)?)
+    }
+}
+
+fn writable(permissions: fs::Permissions) -> fs::Permissions {
+    use std::os::unix::fs::PermissionsExt;
+    fs::Permissions::from_mode(permissions.mode() | 0o200)
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if let Some(hidden) = &self.hidden {
+            remove(hidden);
+            STAGED.lock().iter_mut().for_each(|registered| registered.retain(|path| path != hidden));
+        }
+    }
+}
+
+pub enum StagedWriter {
+    Plain(BufWriter<File>),
+    Gzip(Box<GzEncoder<File>>),
+    Zstd(zstd::Encoder<'static, File>),
+}
+
+impl StagedWriter {
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match self {
+            StagedWriter::Plain(file) => file.write_all(bytes),
+            StagedWriter::Gzip(encoder) => encoder.write_all(bytes),
+            StagedWriter::Zstd(encoder) => encoder.write_all(bytes),
+        }
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        match self {
+            StagedWriter::Plain(mut file) => file.flush(),
+            StagedWriter::Gzip(encoder) => encoder.finish().map(drop),
+            StagedWriter::Zstd(encoder) => encoder.finish().map(drop),
+        }
+    }
+}
