@@ -11,8 +11,15 @@ const TARGET: &str = "wasm32-unknown-unknown";
 const COMPONENT: &str = "guest/built/kernels.wasm";
 const STAMP: &str = "guest/built/kernels.stamp";
 const SOURCES: [&str; 4] = ["wit", "guest/spec", "guest/kernels", "guest/component"];
-/// The stack holds the deepest expression that QL allows.
-const FLAGS: [&str; 2] = ["-Ctarget-feature=+simd128", "-Clink-arg=-zstack-size=4194304"];
+const FLAGS: [&str; 4] = [
+    "-Ctarget-feature=+simd128",
+    // Room for the deepest expression that QL allows.
+    "-Clink-arg=-zstack-size=4194304",
+    // Wasmtime checks for interruption at the head of every loop, and Cranelift spills the loop's vectors around that
+    // check. Unrolling pays for it once in several rows.
+    "-Cllvm-args=-unroll-partial-threshold=500",
+    "-Cllvm-args=-unroll-runtime-multi-exit",
+];
 
 pub fn build() -> Result<()> {
     let home = env::var_os("CARGO_HOME").map(Into::into).or(env::home_dir().map(|home| home.join(".cargo")));

@@ -3,17 +3,30 @@
 //! These load whole vectors, past the end of the string, so its buffer must be padded. They stand in for `memcpy` and
 //! `memcmp`, which are slow calls in WebAssembly.
 
+use crate::column::Span;
+use bytemuck::Pod;
 use wide::u8x16;
 
 #[inline(always)]
-pub fn array<const N: usize, T>(items: &[T], at: usize) -> &[T; N] {
-    // One comparison, where slicing takes two.
+pub fn array<const N: usize, T: Pod>(items: &[T], at: usize) -> &[T; N] {
+    #[cfg(not(target_family = "wasm"))]
     assert!(items.len() >= N && at <= items.len() - N, "buffers are padded");
-    items[at..].first_chunk().expect("checked above")
+    #[allow(unsafe_code)]
+    // SAFETY: callers read within padded buffers, which the native tests check. Inside the sandbox the check would be a
+    // quarter of a short loop, and a stray read could reach only the task's own memory.
+    unsafe {
+        &*items.as_ptr().add(at).cast()
+    }
+}
+
+#[inline(always)]
+pub fn item<T: Pod>(items: &[T], at: usize) -> T {
+    array::<1, T>(items, at)[0]
 }
 
 #[inline(always)]
 pub fn array_mut<const N: usize, T>(items: &mut [T], at: usize) -> &mut [T; N] {
+    // One comparison, where slicing takes two.
     assert!(items.len() >= N && at <= items.len() - N, "buffers are padded");
     items[at..].first_chunk_mut().expect("checked above")
 }
@@ -66,14 +79,40 @@ pub fn copy(from: &[u8], start: usize, len: usize, to: &mut [u8], at: usize) {
     }
 }
 
+/// Copies the spans end to end. `to` must have room for them, and padding.
+#[inline(never)]
+pub fn pack(from: &[u8], spans: &[Span], longest: usize, to: &mut [u8]) {
+    fn whole_vectors<const N: usize>(from: &[u8], spans: &[Span], to: &mut [u8]) {
+        spans.iter().fold(0, |at, span| {
+            let (from, to) = (array::<N, _>(from, span.start()), array_mut::<N, _>(to, at));
+            (0..N).step_by(16).for_each(|step| store(to, step, load(from, step)));
+            at + span.len()
+        });
+    }
+    match longest {
+        ..=16 => whole_vectors::<16>(from, spans, to),
+        17..=32 => whole_vectors::<32>(from, spans, to),
+        33..=64 => whole_vectors::<64>(from, spans, to),
+        _ => {
+            spans.iter().fold(0, |at, span| {
+                copy_long(from, span.start(), span.len(), to, at);
+                at + span.len()
+            });
+        }
+    }
+}
+
+#[inline]
 fn copy_long(from: &[u8], start: usize, len: usize, to: &mut [u8], at: usize) {
     if len > 256 {
         return to[at..at + len].copy_from_slice(&from[start..start + len]);
     }
-    for step in (0..len).step_by(32) {
+    let mut step = 0;
+    while step < len {
         let (from, to) = (array::<32, _>(from, start + step), array_mut::<32, _>(to, at + step));
         store(to, 0, load(from, 0));
         store(to, 16, load(from, 16));
+        step += 32;
     }
 }
 

@@ -4,7 +4,6 @@
 //! flags follow, the flags, a tag, and its values. Integers take the fewest bytes that hold all of a column's.
 
 use super::{Buffer, Column, Span, Texts, Values, gather};
-use crate::simd;
 use bytemuck::{Pod, cast_slice, pod_collect_to_vec};
 use std::rc::Rc;
 use weir_spec::PADDING;
@@ -64,11 +63,7 @@ fn write_ints(tag: u8, values: &[i64], out: &mut Buffer) {
 
 fn write_texts(texts: &Texts, out: &mut Buffer) {
     write_ints(TEXT, &texts.spans.iter().map(|span| span.len() as i64).collect::<Vec<_>>(), out);
-    let (from, to, mut at) = (&texts.bytes[..], out.append(texts.total_len()), 0);
-    for span in &texts.spans {
-        simd::copy(from, span.start(), span.len(), to, at);
-        at += span.len();
-    }
+    out.push_all(texts);
 }
 
 /// The columns of a block, and its row count.

@@ -2,14 +2,18 @@
 
 mod block;
 mod builder;
+mod rows;
 mod texts;
 
 pub use block::{read_block, write_block};
 pub use builder::ColumnBuilder;
+pub use rows::RowBuilder;
 pub use texts::{Buffer, Span, Texts, TextsBuilder, padded};
 
+use crate::simd;
 use std::rc::Rc;
 use weir_spec::{Type, Value};
+use wide::u32x8;
 
 #[derive(Clone, Debug)]
 pub struct Column {
@@ -160,6 +164,7 @@ pub fn any_null(columns: &[Rc<Column>]) -> Option<Vec<bool>> {
     Some(merged)
 }
 
+#[inline(never)]
 pub fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
     rows.iter().map(|&row| values[row as usize]).collect()
 }
@@ -169,23 +174,38 @@ pub fn any(flags: &[bool]) -> bool {
     flags.iter().fold(0, |any, &flag| any | u8::from(flag)) != 0
 }
 
+pub fn count(flags: &[bool]) -> usize {
+    let (words, rest) = bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<8>();
+    let in_words: u32 = words.iter().map(|&word| u64::from_ne_bytes(word).count_ones()).sum();
+    in_words as usize + rest.iter().map(|&flag| usize::from(flag)).sum::<usize>()
+}
+
 /// The places of the flags that are set.
 pub fn positions(flags: &[bool]) -> Vec<u32> {
-    let (chunks, rest) = bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<16>();
-    let mut found = Vec::with_capacity(flags.len());
-    let (fours, odd_chunks) = chunks.as_chunks::<4>();
-    for (base, four) in (0..).step_by(64).zip(fours) {
-        let bits_of =
-            |part: usize| u64::from(crate::simd::matches(wide::u8x16::from_array(four[part]), 1)) << (part * 16);
-        let mut bits = bits_of(0) | bits_of(1) | bits_of(2) | bits_of(3);
-        found.extend((0..bits.count_ones()).map(|_| {
-            let row = base + bits.trailing_zeros();
-            bits &= bits - 1;
-            row
-        }));
+    /// The places of the bits that are set in each byte.
+    static PLACES: [[u32; 8]; 256] = {
+        let mut table = [[0; 8]; 256];
+        let mut at = 0usize;
+        while at < 256 * 8 {
+            let (byte, bit) = (at / 8, at % 8);
+            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
+            at += 1;
+        }
+        table
+    };
+    let (total, (words, rest)) = (count(flags), bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<8>());
+    if total == 0 {
+        return Vec::new();
     }
-    let done = flags.len() - rest.len() - odd_chunks.len() * 16;
-    found.extend((done..flags.len()).filter(|&row| flags[row]).map(|row| row as u32));
+    let (mut found, mut len, mut base) = (vec![0; total + 8], 0, u32x8::splat(0));
+    for &word in words {
+        // The product gathers the eight flags in its top byte.
+        let bits = (u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56) as usize;
+        *simd::array_mut(&mut found, len) = (u32x8::from_array(PLACES[bits]) + base).to_array();
+        (len, base) = (len + bits.count_ones() as usize, base + u32x8::splat(8));
+    }
+    found.truncate(len);
+    found.extend((flags.len() - rest.len()..flags.len()).filter(|&row| flags[row]).map(|row| row as u32));
     found
 }
 

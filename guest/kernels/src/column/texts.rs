@@ -1,10 +1,13 @@
 //! Strings as spans of a shared, padded buffer, so that a field is never copied out of the block that it came in.
 
 use crate::simd;
+use bytemuck::{Pod, Zeroable, cast};
 use std::{cmp::Ordering, rc::Rc};
 use weir_spec::PADDING;
+use wide::{u32x4, u64x2};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(8))]
 pub struct Span {
     start: u32,
     len: u32,
@@ -34,6 +37,11 @@ impl Span {
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.len == 0
+    }
+
+    #[inline(always)]
+    pub fn longer_by(self, more: usize) -> Span {
+        Span::new(self.start(), self.len() + more)
     }
 
     #[inline(always)]
@@ -79,8 +87,16 @@ impl Texts {
     }
 
     pub fn total_len(&self) -> usize {
-        let total: u64 = self.spans.iter().map(|span| u64::from(span.len)).sum();
+        let (pairs, odd) = self.spans.as_chunks::<2>();
+        let [a, b] = pairs.iter().fold(u64x2::splat(0), |sums, &pair| sums + (cast::<_, u64x2>(pair) >> 32)).to_array();
+        let total = a + b + odd.first().map_or(0, |span| u64::from(span.len));
         usize::try_from(total).expect("a batch's text fits in memory")
+    }
+
+    pub fn longest(&self) -> usize {
+        let (pairs, odd) = self.spans.as_chunks::<2>();
+        let [_, a, _, b] = pairs.iter().fold(u32x4::splat(0), |most, &pair| most.max(cast(pair))).to_array();
+        a.max(b).max(odd.first().map_or(0, |span| span.len)) as usize
     }
 }
 
@@ -149,6 +165,11 @@ impl Buffer {
         self.append(bytes.len())[..bytes.len()].copy_from_slice(bytes);
     }
 
+    /// Adds the texts end to end.
+    pub fn push_all(&mut self, texts: &Texts) {
+        simd::pack(&texts.bytes, &texts.spans, texts.longest(), self.append(texts.total_len()));
+    }
+
     /// Adds a span of a padded buffer.
     #[inline(always)]
     pub fn push_span(&mut self, bytes: &[u8], span: Span) {
@@ -179,11 +200,9 @@ impl TextsBuilder {
     }
 
     pub fn extend(&mut self, texts: &Texts) {
-        let (mut at, from) = (self.buffer.len, &texts.bytes[..]);
-        self.buffer.append(texts.total_len());
-        let to = &mut self.buffer.bytes[..];
+        let mut at = self.buffer.len;
+        self.buffer.push_all(texts);
         self.spans.extend(texts.spans.iter().map(move |span| {
-            simd::copy(from, span.start(), span.len(), to, at);
             at += span.len();
             Span::new(at - span.len(), span.len())
         }));

@@ -20,18 +20,14 @@ impl Records<'_> {
             (&self.tokens.starts()[position.min(self.tokens.starts().len())..], &self.layout.dialect);
         let is_last = position + 1 == self.layout.width;
         let gap = if is_last { dialect.terminator().len() } else { dialect.delimiter.len() };
-        let span = |&first: &u32| {
-            let &[start, next] = simd::array(starts, first as usize);
-            Span::new(start as usize, (next - start) as usize - gap)
-        };
-        let mut spans: Vec<Span> = match rows {
-            None => self.firsts.iter().map(span).collect(),
-            Some(rows) => gather(&self.firsts, rows).iter().map(span).collect(),
+        let mut spans = match rows {
+            None => between(starts, &self.firsts, gap),
+            Some(rows) => between(starts, &gather(&self.firsts, rows), gap),
         };
         if is_last && dialect.line_separator.is_none() {
             let bytes = &self.bytes[..];
             for span in &mut spans {
-                let has_return = bytes[span.start() + span.len().saturating_sub(1)] == b'\r';
+                let has_return = simd::item(bytes, span.start() + span.len().saturating_sub(1)) == b'\r';
                 *span = Span::new(span.start(), span.len() - usize::from(has_return));
             }
         }
@@ -58,7 +54,7 @@ impl Records<'_> {
         };
         let raw = found.doubled_quotes.then(|| spans.clone());
         for span in &mut spans {
-            let quoted = usize::from(bytes[span.start()] == quote);
+            let quoted = usize::from(simd::item(bytes, span.start()) == quote);
             *span = Span::new(span.start() + quoted, span.len() - 2 * quoted);
         }
         let next_quote = |start, len| simd::find(bytes, start, len, |bytes| bytes.simd_eq(u8x16::splat(quote)));
@@ -85,6 +81,16 @@ impl Records<'_> {
         let nulls = self.nulls(&spans, true);
         Column::of_texts(self.unquoted(spans), nulls)
     }
+}
+
+/// From each of the given starts to `gap` before the next.
+#[inline(never)]
+fn between(starts: &[u32], indexes: &[u32], gap: usize) -> Vec<Span> {
+    let span = |&index: &u32| {
+        let both: u64 = bytemuck::cast(*simd::array::<2, _>(starts, index as usize));
+        bytemuck::cast(both - ((both + gap as u64) << 32))
+    };
+    indexes.iter().map(span).collect()
 }
 
 /// A block's records as the columns that a scan asks for.

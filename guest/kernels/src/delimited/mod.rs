@@ -5,6 +5,7 @@
 
 mod fields;
 mod header;
+mod masks;
 mod records;
 mod sample;
 mod sniff;

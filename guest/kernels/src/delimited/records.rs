@@ -83,7 +83,9 @@ impl Reader {
             return None;
         }
         let rows = || (0..records).map(|row| row * stride);
-        let mut even = rows().fold(true, |even, first| even & (block[starts[first + stride] as usize - 1] == line));
+        let mut even = rows().fold(true, |even, first| {
+            even & (simd::item(block, simd::item(starts, first + stride) as usize - 1) == line)
+        });
         if stride > width {
             even = even && rows().all(|first| self.is_blank(block, first + width));
         }
@@ -92,8 +94,8 @@ impl Reader {
             let mask = u64::from_le_bytes(*simd::array(simd::mask(self.layout.header.len()), 0));
             let lead = |bytes: &[u8], at: usize| u64::from_le_bytes(*simd::array(bytes, at));
             let alike = |first: usize| {
-                let start = starts[first] as usize;
-                ((lead(block, start) ^ lead(&header, 0)) & mask == 0) | (block[start] == BYTE_ORDER_MARK[0])
+                let start = simd::item(starts, first) as usize;
+                ((lead(block, start) ^ lead(&header, 0)) & mask == 0) | (simd::item(block, start) == BYTE_ORDER_MARK[0])
             };
             even = even && !rows().fold(false, |any, first| any | alike(first));
         }

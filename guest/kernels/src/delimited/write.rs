@@ -2,7 +2,7 @@
 
 use crate::{
     Result,
-    column::{Buffer, Column, Span, Texts, TextsBuilder, any, padded},
+    column::{Buffer, Column, RowBuilder, Span, Texts, TextsBuilder, any, padded},
     simd,
     task::{Outlet, Piece, Sink},
     values::render::render,
@@ -14,6 +14,8 @@ use wide::u8x16;
 pub struct Writer {
     encoding: Encoding,
     types: Vec<Type>,
+    /// The columns in which a special byte has been met.
+    quoted: Vec<bool>,
     out: Buffer,
 }
 
@@ -27,7 +29,7 @@ pub fn encode_line(cells: &[String], encoding: &Encoding) -> Vec<u8> {
 
 impl Writer {
     pub fn new(encoding: Encoding, types: Vec<Type>) -> Writer {
-        Writer { encoding, types, out: Buffer::default() }
+        Writer { encoding, quoted: vec![false; types.len()], types, out: Buffer::default() }
     }
 
     pub fn encode(&mut self, columns: &[Rc<Column>], rows: usize) -> &[u8] {
@@ -35,24 +37,45 @@ impl Writer {
             Encoding::Delimited { delimiter, line_separator, null } => (&delimiter[..], &line_separator[..], &null[..]),
             Encoding::Cells => ("\t", "\n", "NULL"),
         };
-        let marks = [delimiter, line_separator].map(|separator| separator.as_bytes()[0]);
-        let in_any_value =
-            !null.is_empty() || marks.iter().any(|&mark| mark.is_ascii_alphanumeric() || b" +-.:".contains(&mark));
-        let cells = |(column, ty): (&Rc<Column>, &Type)| {
-            let texts = render(column, ty);
-            match self.encoding {
+        let special = Special::new([delimiter, line_separator].map(|separator| separator.as_bytes()[0]));
+        let separators = (delimiter.repeat(columns.len() - 1) + line_separator).into_bytes();
+        let rendered = || columns.iter().zip(&self.types).map(|(column, ty)| (render(column, ty), &**column));
+        // Few values need quotes. Writing them all bare and then counting the special bytes is quicker than looking at
+        // each, until a count comes out wrong.
+        loop {
+            let cells = |(at, (texts, column)): (usize, (Texts, &Column))| match self.encoding {
                 Encoding::Cells => rewrite(texts, column, null, &vec![true; rows], spell_out),
-                _ if *ty != Type::String && !in_any_value => rewrite(texts, column, null, &[], quote),
                 _ => {
-                    let odd = needs_quotes(&texts, column, marks, null);
+                    let odd = needs_quotes(&texts, column, self.quoted[at].then_some(special), null);
                     rewrite(texts, column, null, &odd, quote)
                 }
+            };
+            let cells: Vec<Texts> = rendered().enumerate().map(cells).collect();
+            let mut lines = RowBuilder::new(rows, separators.len(), cells.iter());
+            for (at, texts) in cells.iter().enumerate() {
+                lines.push_texts(
+                    texts,
+                    |bytes| bytes,
+                    if at + 1 == cells.len() { line_separator } else { delimiter }.as_bytes(),
+                );
             }
-        };
-        let cells: Vec<Texts> = columns.iter().zip(&self.types).map(cells).collect();
-        self.out.clear();
-        interleave(&cells, rows, delimiter, line_separator, &mut self.out);
-        self.out.filled()
+            self.out.clear();
+            self.out.push_all(&lines.finish());
+
+            let count_in = |texts: &Texts| {
+                let mut packed = Buffer::default();
+                packed.push_all(texts);
+                special.count(packed.padded(), packed.len())
+            };
+            let known: usize =
+                cells.iter().zip(&self.quoted).filter(|(_, quoted)| **quoted).map(|(texts, _)| count_in(texts)).sum();
+            if special.count(self.out.padded(), self.out.len())
+                == known + rows * special.count(&padded(&separators), separators.len())
+            {
+                return self.out.filled();
+            }
+            self.quoted.iter_mut().zip(&cells).for_each(|(quoted, texts)| *quoted |= count_in(texts) > 0);
+        }
     }
 }
 
@@ -63,13 +86,46 @@ impl Sink for Writer {
     }
 }
 
+/// The bytes that a value can hold only inside quotes.
+#[derive(Clone, Copy)]
+struct Special([u8x16; 5]);
+
+impl Special {
+    fn new([delimiter, line]: [u8; 2]) -> Special {
+        Special([delimiter, line, b'"', b'\n', b'\r'].map(u8x16::splat))
+    }
+
+    #[inline(always)]
+    fn hits(self, bytes: u8x16) -> u8x16 {
+        let [a, b, c, d, e] = self.0;
+        bytes.simd_eq(a) | bytes.simd_eq(b) | bytes.simd_eq(c) | bytes.simd_eq(d) | bytes.simd_eq(e)
+    }
+
+    /// How many there are in the first `len` of some padded bytes.
+    #[inline(never)]
+    fn count(self, bytes: &[u8], len: usize) -> usize {
+        let (vectors, rest) = bytes[..len].as_chunks::<16>();
+        let in_lot = |lot: &[[u8; 16]]| {
+            let counts =
+                lot.iter().fold(u8x16::splat(0), |counts, &bytes| counts - self.hits(u8x16::from_array(bytes)));
+            counts.to_array().iter().map(|&count| usize::from(count)).sum::<usize>()
+        };
+        let in_rest = self.hits(simd::load(bytes, len - rest.len())).to_bitmask() & simd::lanes(rest.len());
+        vectors.chunks(248).map(in_lot).sum::<usize>() + in_rest.count_ones() as usize
+    }
+}
+
+/// Empty text, the word for NULL, and, if they are given, text with special bytes.
 #[inline(never)]
-fn needs_quotes(texts: &Texts, column: &Column, marks: [u8; 2], null: &str) -> Vec<bool> {
-    let [a, b, c, d, e] = [marks[0], marks[1], b'"', b'\n', b'\r'].map(u8x16::splat);
-    let special = |x: u8x16| x.simd_eq(a) | x.simd_eq(b) | x.simd_eq(c) | x.simd_eq(d) | x.simd_eq(e);
-    let bytes = &texts.bytes[..];
-    let needs = |span: &Span| span.is_empty() | simd::find(bytes, span.start(), span.len(), special).is_some();
-    let mut flags: Vec<bool> = texts.spans.iter().map(needs).collect();
+fn needs_quotes(texts: &Texts, column: &Column, special: Option<Special>, null: &str) -> Vec<bool> {
+    let (bytes, spans) = (&texts.bytes[..], texts.spans.iter());
+    let has = |special: Special, span: &Span| {
+        simd::find(bytes, span.start(), span.len(), |bytes| special.hits(bytes)).is_some()
+    };
+    let mut flags: Vec<bool> = match special {
+        Some(special) => spans.map(|span| span.is_empty() | has(special, span)).collect(),
+        None => spans.map(|span| span.is_empty()).collect(),
+    };
     if !null.is_empty() {
         flags.iter_mut().enumerate().for_each(|(row, flag)| *flag |= texts.get(row) == null.as_bytes());
     }
@@ -117,25 +173,6 @@ fn spell_out(bytes: &[u8], span: Span, out: &mut Buffer) {
         match part.char_indices().next_back().filter(|(_, last)| last.is_control()) {
             Some((at, control)) => out.push(format!("{}{}", &part[..at], control.escape_debug()).as_bytes()),
             None => out.push(part.as_bytes()),
-        }
-    }
-}
-
-#[inline(never)]
-fn interleave(cells: &[Texts], rows: usize, delimiter: &str, line_separator: &str, out: &mut Buffer) {
-    let separators = (cells.len() - 1) * delimiter.len() + line_separator.len();
-    let out = out.append(cells.iter().fold(rows * separators, |total, texts| total.saturating_add(texts.total_len())));
-    let columns = cells.iter().enumerate().map(|(at, texts)| {
-        let separator = if at + 1 == cells.len() { line_separator } else { delimiter };
-        (&texts.bytes[..], &texts.spans[..], simd::load(&padded(separator.as_bytes()), 0), separator.len())
-    });
-    let (columns, mut at) = (columns.collect::<Vec<_>>(), 0);
-    for row in 0..rows {
-        for &(bytes, spans, separator, separator_len) in &columns {
-            let span = spans[row];
-            simd::copy(bytes, span.start(), span.len(), out, at);
-            simd::store(out, at + span.len(), separator);
-            at += span.len() + separator_len;
         }
     }
 }

@@ -94,7 +94,9 @@ fn exact(
     wide: impl Fn(i128, i128) -> Option<i128> + 'static,
 ) -> Result<Kernel> {
     let bits = |column: &Column| {
-        let magnitudes = column.as_slice::<i64>().iter().fold(0, |all, value| all | (value ^ (value >> 63)));
+        let values = column.as_slice::<i64>().iter();
+        let all = values.clone().fold(0, |all, value| all | value);
+        let magnitudes = if all >= 0 { all } else { values.fold(0, |all, value| all | (value ^ (value >> 63))) };
         i64::BITS - magnitudes.leading_zeros()
     };
     match call.expr.ty {

@@ -84,15 +84,14 @@ fn comparison(call: &Call, holds: impl Fn(Ordering) -> bool + Copy + 'static) ->
 #[inline(never)]
 fn equals(texts: &Texts, constant: &Texts, wanted: bool) -> Vec<bool> {
     let (bytes, other, len) = (&texts.bytes[..], &constant.bytes[..], constant.spans[0].len());
-    if len > 16 {
-        let equal = |span: &Span| span.len() == len && simd::equal(bytes, span.start(), other, 0, len);
+    if len > 8 {
+        let equal = |span: &Span| (span.len() == len) & simd::equal(bytes, span.start(), other, 0, span.len().min(len));
         return texts.spans.iter().map(|span| equal(span) == wanted).collect();
     }
-    let (other, lanes) = (simd::load(other, 0), simd::lanes(len));
-    let equal = |span: &Span| {
-        (span.len() == len) & (simd::load(bytes, span.start()).simd_eq(other).to_bitmask() & lanes == lanes)
-    };
-    texts.spans.iter().map(|span| equal(span) == wanted).collect()
+    let word = |bytes: &[u8], at: usize| u64::from_le_bytes(*simd::array(bytes, at));
+    let (other, mask) = (word(other, 0), word(simd::mask(len), 0));
+    let difference = |span: &Span| ((word(bytes, span.start()) ^ other) & mask) | (span.len() ^ len) as u64;
+    texts.spans.iter().map(|span| (difference(span) == 0) == wanted).collect()
 }
 
 fn compare(args: Args, holds: impl Fn(Ordering) -> bool) -> Column {

@@ -128,10 +128,12 @@ fn alike(args: &[Expr], returns: impl Fn(&Type) -> Option<Type>) -> Option<Signa
 }
 
 /// Applies `f` to every row, NULL or not, so that the loop has no branch.
+#[inline(never)]
 fn map<A: Scalar, R: Scalar>(column: &Column, f: impl Fn(A) -> R) -> Column {
     Column::of(column.as_slice().iter().map(|&value| f(value)).collect(), column.nulls.clone())
 }
 
+#[inline(never)]
 fn zip<A: Scalar, R: Scalar>(args: Args, f: impl Fn(A, A) -> R) -> Column {
     let pairs = args[0].as_slice().iter().zip(args[1].as_slice());
     Column::of(pairs.map(|(&a, &b)| f(a, b)).collect(), any_null(args))

@@ -54,7 +54,7 @@ impl Accumulator for Count {
             None => vec![true; to.groups.len()],
         };
         match &mut self.counts[..] {
-            [only] => *only += i64::from(counted.iter().map(|&flag| u32::from(flag)).sum::<u32>()),
+            [only] => *only += crate::column::count(&counted) as i64,
             counts => {
                 to.groups.iter().zip(counted).for_each(|(&group, flag)| counts[group as usize] += i64::from(flag))
             }

@@ -1,7 +1,7 @@
 //! Numbers distinct keys in the order in which they first come.
 
 use crate::{
-    column::{Span, Texts, TextsBuilder},
+    column::{Span, Texts, TextsBuilder, positions},
     key, simd,
 };
 use std::hint::black_box;
@@ -63,7 +63,7 @@ impl KeyTable {
         let guess = |&hash: &u32| {
             let number_in = |slot: u64| if (slot >> 32) as u32 == hash { slot as u32 } else { 0 };
             let home = hash as usize & mask;
-            number_in(slots[home]).max(number_in(slots[(home + 1) & mask])).wrapping_sub(1)
+            number_in(simd::item(slots, home)).max(number_in(simd::item(slots, (home + 1) & mask))).wrapping_sub(1)
         };
         hashes.iter().map(guess).collect()
     }
@@ -73,16 +73,32 @@ impl KeyTable {
         let (held, held_bytes, bytes) = (&self.keys.spans[..], self.keys.buffer.padded(), &keys.bytes[..]);
         let Some(last) = held.len().checked_sub(1) else { return (0..guesses.len() as u32).collect() };
         if self.slots.len() > CACHED_SLOTS {
-            let touch = |sum: u8, &guess: &u32| sum ^ held_bytes[held[last.min(guess as usize)].start()];
+            let touch = |sum: u8, &guess: &u32| {
+                sum ^ simd::item(held_bytes, simd::item(held, last.min(guess as usize)).start())
+            };
             black_box(guesses.iter().fold(0, touch));
         }
-        let wrong = |(key, &guess): (&Span, &u32)| {
-            let candidate = held[last.min(guess as usize)];
-            let len = key.len().min(candidate.len());
-            // No key is a prefix of another, so the lengths need no comparing.
-            (guess as usize > last) | !simd::equal(bytes, key.start(), held_bytes, candidate.start(), len)
+        // No key is a prefix of another, so the lengths need no comparing.
+        let candidate = |guess: u32| simd::item(held, last.min(guess as usize));
+        let wrong = match keys.longest() {
+            ..=16 => flag_wrong(&keys.spans, guesses, last, |key, guess| {
+                let same = simd::load(bytes, key.start()).simd_eq(simd::load(held_bytes, candidate(guess).start()));
+                (!same.to_bitmask()).trailing_zeros() as usize >= key.len()
+            }),
+            17..=32 => flag_wrong(&keys.spans, guesses, last, |key, guess| {
+                simd::equal(bytes, key.start(), held_bytes, candidate(guess).start(), key.len().min(32))
+            }),
+            _ => flag_wrong(&keys.spans, guesses, last, |key, guess| {
+                simd::equal(
+                    bytes,
+                    key.start(),
+                    held_bytes,
+                    candidate(guess).start(),
+                    key.len().min(candidate(guess).len()),
+                )
+            }),
         };
-        crate::column::positions(&keys.spans.iter().zip(guesses).map(wrong).collect::<Vec<_>>())
+        positions(&wrong)
     }
 
     /// The key's number, or the empty slot where it belongs.
@@ -128,4 +144,9 @@ impl KeyTable {
             self.slots[at] = slot;
         }
     }
+}
+
+#[inline(never)]
+fn flag_wrong(keys: &[Span], guesses: &[u32], last: usize, matches: impl Fn(Span, u32) -> bool) -> Vec<bool> {
+    keys.iter().zip(guesses).map(|(&key, &guess)| (guess as usize > last) | !matches(key, guess)).collect()
 }

@@ -5,7 +5,7 @@
 use super::time;
 use crate::{column::Span, simd};
 use bytemuck::cast;
-use wide::{i8x16, i16x8, i32x8, u8x16, u16x8};
+use wide::{i8x16, i16x8, i32x4, i32x8, u8x16, u16x8};
 
 pub const UNSURE: i64 = i64::MIN;
 
@@ -32,17 +32,23 @@ fn pairs(digits: u8x16) -> u16x8 {
 
 #[inline(always)]
 fn at_most(values: u8x16, limits: u8x16) -> bool {
-    cast::<_, u8x16>(values.saturating_sub(limits).simd_eq(u8x16::splat(0))).to_bitmask() == 0xFFFF
+    values.saturating_sub(limits) == u8x16::splat(0)
+}
+
+/// The four numbers that the halves of two vectors of digits spell.
+#[inline(always)]
+pub fn eights(a: u8x16, b: u8x16) -> i32x4 {
+    let fours = |digits| cast::<_, i16x8>(pairs(digits)).dot(i16x8::from_array([100, 1, 100, 1, 100, 1, 100, 1]));
+    let fours = i16x8::from_i32x8_saturate(cast::<_, i32x8>([fours(a), fours(b)]));
+    fours.dot(i16x8::from_array([10_000, 1, 10_000, 1, 10_000, 1, 10_000, 1]))
 }
 
 /// The number that the picked lanes spell, and whether they are all digits.
 #[inline(always)]
 fn number(text: u8x16, picks: u8x16) -> (i64, bool) {
     let digits = (text - u8x16::splat(b'0')).shuffle_zeroing(picks);
-    let fours = cast::<_, i16x8>(pairs(digits)).dot(i16x8::from_array([100, 1, 100, 1, 100, 1, 100, 1]));
-    let fours = i16x8::from_i32x8_saturate(cast::<_, i32x8>([fours, fours]));
-    let [eights, _]: [u64; 2] = cast(fours.dot(i16x8::from_array([10_000, 1, 10_000, 1, 10_000, 1, 10_000, 1])));
-    (((eights & 0xFFFF_FFFF) * 100_000_000 + (eights >> 32)) as i64, at_most(digits, u8x16::splat(9)))
+    let [high, low, ..] = eights(digits, digits).to_array().map(|half| i64::from(half as u32));
+    (high * 100_000_000 + low, at_most(digits, u8x16::splat(9)))
 }
 
 /// What follows a minus sign, if there is one: its bytes, its length, and whether it begins with a zero.

@@ -5,5 +5,6 @@ mod digits;
 pub mod look;
 pub mod parse;
 pub mod render;
+mod short;
 pub(crate) mod text;
 pub mod time;

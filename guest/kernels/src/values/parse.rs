@@ -4,9 +4,12 @@ use super::{
     decimal,
     digits::{self, UNSURE},
     look::{is_marker, look, number_look},
-    time,
+    short, time,
 };
-use crate::column::{Column, Scalar, Span, Texts, any, positions};
+use crate::{
+    column::{Column, Scalar, Span, Texts, positions},
+    simd,
+};
 use weir_spec::{Look, TimeFormat, Type, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,15 +50,24 @@ pub fn parse_integer(text: &[u8]) -> Option<i64> {
 }
 
 #[inline(never)]
-fn each<T>(texts: &Texts, read: impl Fn(&[u8], Span) -> T) -> Vec<T> {
+fn each<T>(texts: &Texts, read: impl Fn(&[u8], Span) -> T) -> FirstPass<T> {
     let bytes = &texts.bytes[..];
-    texts.spans.iter().map(move |&span| read(bytes, span)).collect()
+    (texts.spans.iter().map(move |&span| read(bytes, span)).collect(), true)
 }
+
+/// A first reading of every row, and whether it left any unsure.
+type FirstPass<T> = (Vec<T>, bool);
 
 impl Parser<'_> {
     /// The rows in `nulls` are NULL whatever their text.
     pub fn column(&self, texts: Texts, nulls: Option<Vec<bool>>) -> Result<Column, Misfit> {
         let (rows, strict) = (texts.spans.len(), self.mode == Mode::Inferred);
+        let is_cast = matches!(self.mode, Mode::Cast | Mode::TryCast);
+        // A column's numbers are much alike, so a few of them tell which first pass will pay.
+        let is_short = || texts.spans.iter().take(8).filter(|span| span.len() > 8).count() < 4;
+        let fractions = |unit| {
+            if strict { short::fractions::<true>(&texts, unit) } else { short::fractions::<false>(&texts, unit) }
+        };
         let rest = Rest { mode: self.mode, texts: &texts, nulls };
         match (self.ty, self.format) {
             (Type::String, _) => {
@@ -66,41 +78,64 @@ impl Parser<'_> {
                 Some(row) => Err(Misfit(row)),
                 None => Ok(Column::repeat(&Value::Null, self.ty, rows)),
             },
-            (Type::Bool, _) => {
-                rest.settle(vec![false; rows], |_| true, |text| parse_bool(text).filter(|_| !strict || text.len() > 3))
-            }
+            (Type::Bool, _) => rest.settle_bools(|text| parse_bool(text).filter(|_| !strict || text.len() > 3)),
             (Type::Int | Type::Long, _) => {
                 let most = if *self.ty == Type::Int { i32::MAX.into() } else { i64::MAX };
-                rest.settle_ints(each(&texts, |bytes, span| digits::integer(bytes, span, most)), |text| {
-                    let whole =
-                        if self.mode == Mode::Cast || self.mode == Mode::TryCast { truncate(text) } else { text };
+                let plain = |bytes: &[u8], span| digits::integer(bytes, span, most);
+                let first = match is_short() {
+                    true if strict => short::integers::<true>(&texts),
+                    true => short::integers::<false>(&texts),
+                    false => each(&texts, plain),
+                };
+                rest.settle(first, plain, |text| {
+                    let whole = if is_cast { truncate(text) } else { text };
                     parse_integer(whole)
                         .filter(|value| (-most - 1..=most).contains(value) && !(strict && is_code(text)))
                 })
             }
-            (Type::Double, _) => rest.settle(each(&texts, plain_float), f64::is_nan, |text| {
-                let exact = |_: &f64| !strict || matches!(number_look(text), Look::Integer | Look::Fraction);
-                fast_float2::parse(text).ok().filter(exact)
-            }),
+            (Type::Double, _) => {
+                let first = if is_short() { fractions(1.0) } else { each(&texts, plain_float) };
+                rest.settle(first, plain_float, |text| {
+                    let exact = |_: &f64| !strict || matches!(number_look(text), Look::Integer | Look::Fraction);
+                    fast_float2::parse(text).ok().filter(exact)
+                })
+            }
             (&Type::Decimal { precision, scale }, _) => {
-                let plain = each(&texts, |bytes, span| plain_decimal(bytes, span, precision, scale));
+                let plain = |bytes: &[u8], span| plain_decimal(bytes, span, precision, scale, strict);
+                let first = if is_short() && scale <= 7 && !strict {
+                    let beyond = decimal::EXACT_POWERS[usize::from(precision.min(22))];
+                    let whole = |value: f64| {
+                        if value.trunc() == value && value < beyond { (value as i64).into() } else { i128::UNSURE }
+                    };
+                    (fractions(decimal::EXACT_POWERS[usize::from(scale)]).0.into_iter().map(whole).collect(), true)
+                } else {
+                    each(&texts, plain)
+                };
                 let exact = |text: &[u8]| matches!(look(text), Look::Integer | Look::LongInteger | Look::HugeInteger);
-                let parse = |text: &[u8]| {
+                rest.settle(first, plain, |text| {
                     decimal::parse(text, scale)
                         .filter(|&value| decimal::fits(value, precision) && (!strict || exact(text)))
-                };
-                rest.settle(plain, |value| value == i128::MIN, parse)
+                })
             }
             (ty, Some(format)) => {
                 let unit = if *ty == Type::Date { time::DAY } else { 1 };
                 let parse = |text: &[u8]| Some(time::parse_with_format(text, format)?.div_euclid(unit));
-                rest.settle_ints(vec![UNSURE; rows], parse)
+                rest.settle((vec![UNSURE; rows], true), |_, _| UNSURE, parse)
             }
-            (Type::Date, None) => rest.settle_ints(each(&texts, digits::date), |text| match self.mode {
-                Mode::Cast | Mode::TryCast => Some(time::parse_timestamp(text)?.div_euclid(time::DAY)),
-                Mode::Declared | Mode::Inferred => time::parse_date(text),
-            }),
-            (Type::Timestamp, None) => rest.settle_ints(each(&texts, digits::timestamp), time::parse_timestamp),
+            (Type::Date, None) => rest.settle(
+                each(&texts, digits::date),
+                |_, _| UNSURE,
+                |text| {
+                    if is_cast {
+                        Some(time::parse_timestamp(text)?.div_euclid(time::DAY))
+                    } else {
+                        time::parse_date(text)
+                    }
+                },
+            ),
+            (Type::Timestamp, None) => {
+                rest.settle(each(&texts, digits::timestamp), |_, _| UNSURE, time::parse_timestamp)
+            }
         }
     }
 }
@@ -131,11 +166,43 @@ fn plain_float(bytes: &[u8], span: Span) -> f64 {
 }
 
 #[inline(always)]
-fn plain_decimal(bytes: &[u8], span: Span, precision: u8, scale: u8) -> i128 {
+fn plain_decimal(bytes: &[u8], span: Span, precision: u8, scale: u8, strict: bool) -> i128 {
     let (negative, digits, places) = digits::fraction(bytes, span);
-    let unit = decimal::POWERS_OF_TEN.get(usize::from(scale).wrapping_sub(places)).filter(|_| digits != UNSURE);
+    let unit = decimal::POWERS_OF_TEN
+        .get(usize::from(scale).wrapping_sub(places))
+        .filter(|_| digits != UNSURE && !(strict && places > 0));
     let value = unit.and_then(|&unit| decimal::multiply((if negative { -digits } else { digits }).into(), unit));
-    value.filter(|&value| decimal::fits(value, precision)).unwrap_or(i128::MIN)
+    value.filter(|&value| decimal::fits(value, precision)).unwrap_or(i128::UNSURE)
+}
+
+/// A type with a value that can stand for "not read yet".
+trait Unsure: Scalar + PartialEq {
+    const UNSURE: Self;
+
+    fn is_unsure(self) -> bool {
+        self == Self::UNSURE
+    }
+}
+
+impl Unsure for i64 {
+    const UNSURE: i64 = UNSURE;
+}
+
+impl Unsure for i128 {
+    const UNSURE: i128 = i128::MIN;
+}
+
+impl Unsure for f64 {
+    const UNSURE: f64 = f64::NAN;
+
+    fn is_unsure(self) -> bool {
+        self.is_nan()
+    }
+}
+
+#[inline(never)]
+fn unsure_rows<T: Unsure>(values: &[T]) -> Vec<u32> {
+    positions(&values.iter().map(|value| value.is_unsure()).collect::<Vec<_>>())
 }
 
 /// The rows that the first pass was unsure of.
@@ -146,32 +213,50 @@ struct Rest<'a> {
 }
 
 impl Rest<'_> {
-    fn settle_ints(self, values: Vec<i64>, parse: impl Fn(&[u8]) -> Option<i64>) -> Result<Column, Misfit> {
-        self.settle(values, |value| value == UNSURE, parse)
+    fn settle_bools(self, parse: impl Fn(&[u8]) -> Option<bool>) -> Result<Column, Misfit> {
+        let plain = |bytes: &[u8], span: Span| {
+            let word = u64::from_le_bytes(*simd::array(bytes, span.start())) | 0x20_2020_2020;
+            let is = |text: [u8; 8], len: usize| {
+                (span.len() == len) & ((word ^ u64::from_le_bytes(text)) << (64 - 8 * len) == 0)
+            };
+            let (yes, no) = (is(*b"true    ", 4), is(*b"false   ", 5));
+            if yes | no { yes.into() } else { UNSURE }
+        };
+        let first = each(self.texts, plain);
+        let Column { values, nulls } = self.settle(first, |_, _| UNSURE, |text| parse(text).map(i64::from))?;
+        Ok(Column::of(i64::unwrap(&values).iter().map(|&value| value == 1).collect(), nulls))
     }
 
-    fn settle<T: Scalar>(
+    /// Tries `plain` on each of them, and then the `general` parser.
+    #[inline(never)]
+    fn settle<T: Unsure>(
         self,
-        mut values: Vec<T>,
-        is_unsure: impl Fn(T) -> bool,
-        parse: impl Fn(&[u8]) -> Option<T>,
+        (mut values, maybe_unsure): FirstPass<T>,
+        plain: impl Fn(&[u8], Span) -> T,
+        general: impl Fn(&[u8]) -> Option<T>,
     ) -> Result<Column, Misfit> {
-        let unsure: Vec<bool> = values.iter().map(|&value| is_unsure(value)).collect();
-        if !any(&unsure) {
+        let unsure = if maybe_unsure { unsure_rows(&values) } else { Vec::new() };
+        if unsure.is_empty() {
             return Ok(Column::of(values, self.nulls));
         }
-        let is_field = matches!(self.mode, Mode::Declared | Mode::Inferred);
+        let (bytes, is_field) = (&self.texts.bytes[..], matches!(self.mode, Mode::Declared | Mode::Inferred));
         let mut nulls = self.nulls.unwrap_or_else(|| vec![false; values.len()]);
-        for row in positions(&unsure).into_iter().map(|row| row as usize) {
-            let text = self.texts.get(row).trim_ascii();
-            let value = match text {
-                _ if nulls[row] || (is_field && text.is_empty()) => None,
-                _ => match parse(text) {
-                    None if self.mode != Mode::TryCast && !(is_field && is_marker(text)) => return Err(Misfit(row)),
-                    value => value,
-                },
-            };
-            (values[row], nulls[row]) = (value.unwrap_or_default(), value.is_none());
+        for row in unsure.into_iter().map(|row| row as usize) {
+            let span = self.texts.spans[row];
+            if nulls[row] | (is_field & span.is_empty()) {
+                (values[row], nulls[row]) = (T::default(), true);
+                continue;
+            }
+            values[row] = plain(bytes, span);
+            if values[row].is_unsure() {
+                let text = span.of(bytes).trim_ascii();
+                let value = general(text);
+                if value.is_none() && self.mode != Mode::TryCast && !(is_field && (text.is_empty() || is_marker(text)))
+                {
+                    return Err(Misfit(row));
+                }
+                (values[row], nulls[row]) = (value.unwrap_or_default(), value.is_none());
+            }
         }
         Ok(Column::of(values, Some(nulls)))
     }

@@ -3,7 +3,7 @@
 use super::{decimal, time};
 use crate::{
     column::{Column, Span, Texts, padded},
-    simd::array_mut,
+    simd::{array_mut, item},
 };
 use std::rc::Rc;
 use weir_spec::{PADDING, Type};
@@ -16,6 +16,11 @@ pub fn render(column: &Column, ty: &Type) -> Texts {
             let span = |&value: &bool| if value { Span::new(5, 4) } else { Span::new(0, 5) };
             Texts { bytes: Rc::new(padded(b"falsetrue")), spans: column.as_slice().iter().map(span).collect() }
         }
+        Type::Int | Type::Long if is_small(column.as_slice()) => in_slots(column.as_slice(), |value: i64, slot| {
+            let digits = eight_digits(value as u64);
+            *slot = (digits | ZEROS).to_le_bytes();
+            first_digit(digits)..8
+        }),
         Type::Int | Type::Long => in_slots(column.as_slice(), integer),
         Type::Double => in_slots(column.as_slice(), float),
         Type::Decimal { scale, .. } => in_slots(column.as_slice(), |value, slot| exact(value, scale, slot)),
@@ -43,16 +48,34 @@ fn in_slots<T: Copy, const N: usize>(values: &[T], write: impl Fn(T, &mut [u8; N
 
 const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
 
-/// The eight digits of a number below 10^8, a byte each, the first lowest. Halves, quarters and eighths are divided
-/// side by side in one word.
+/// The digits of each number below 10,000, a byte each, the first lowest.
+static FOUR_DIGITS: [u32; 10_000] = {
+    let mut table = [0; 10_000];
+    let mut value = 0;
+    while value < 10_000 {
+        table[value as usize] = (value / 1000) | (value / 100 % 10) << 8 | (value / 10 % 10) << 16 | (value % 10) << 24;
+        value += 1;
+    }
+    table
+};
+
+/// The same for a number below 10^8.
 #[inline(always)]
 fn eight_digits(value: u64) -> u64 {
     let high = (value * 109_951_163) >> 40;
-    let fours = high | (value - high * 10_000) << 32;
-    let high = ((fours * 10_486) >> 20) & 0x7F_0000_007F;
-    let twos = high | (fours - high * 100) << 16;
-    let high = ((twos * 103) >> 10) & 0x000F_000F_000F_000F;
-    high | (twos - high * 10) << 8
+    let four = |value: u64| u64::from(item(&FOUR_DIGITS, value as usize));
+    four(high) | four(value - high * 10_000) << 32
+}
+
+#[inline(always)]
+fn first_digit(eight_digits: u64) -> usize {
+    ((eight_digits | 1 << 56).trailing_zeros() / 8) as usize
+}
+
+/// Whether none is negative or has more than eight digits.
+fn is_small(values: &[i64]) -> bool {
+    values.iter().fold(0, |all, value| all | value) as u64 <= 99_999_999
+        || values.iter().all(|value| (0..=99_999_999).contains(value))
 }
 
 #[inline(always)]
@@ -66,7 +89,7 @@ fn integer(value: i64, slot: &mut [u8; 32]) -> Written {
     let mut put = |at: usize, part: u64| {
         let digits = eight_digits(part);
         *array_mut(slot, at) = (digits | ZEROS).to_le_bytes();
-        at + ((digits | 1 << 56).trailing_zeros() / 8) as usize
+        at + first_digit(digits)
     };
     let size = value.unsigned_abs();
     let start = if size < EIGHT {
@@ -101,7 +124,7 @@ fn float(value: f64, slot: &mut [u8; 32]) -> Written {
 
 fn exact(value: i128, scale: u8, slot: &mut [u8; 48]) -> Written {
     *slot = [b'0'; 48];
-    let first_digit = match i64::try_from(value.unsigned_abs()) {
+    let first = match i64::try_from(value.unsigned_abs()) {
         Ok(size) => 16 + integer(size, array_mut(slot, 16)).start,
         Err(_) => {
             let mut buffer = itoa::Buffer::new();
@@ -110,9 +133,9 @@ fn exact(value: i128, scale: u8, slot: &mut [u8; 48]) -> Written {
             48 - digits.len()
         }
     };
-    slot[first_digit - 1] = b'0';
+    slot[first - 1] = b'0';
     let point = 48 - usize::from(scale);
-    let mut start = first_digit.min(point - 1);
+    let mut start = first.min(point - 1);
     if scale > 0 {
         (start..point).for_each(|at| slot[at - 1] = slot[at]);
         (slot[point - 1], start) = (b'.', start - 1);

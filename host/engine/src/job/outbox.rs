@@ -86,7 +86,8 @@ impl Outbox {
             Event::Piece(piece) if state.held > MOST_HELD => match state.set_aside(&std::mem::take(&mut piece.bytes)) {
                 Ok(range) => place = Some(range),
                 Err(error) => {
-                    return *state = State { abandoned: true, end: Some(Err(scratch_error(error))), ..State::default() };
+                    return *state =
+                        State { abandoned: true, end: Some(Err(scratch_error(error))), ..State::default() };
                 }
             },
             Event::Piece(piece) => state.held += piece.bytes.len(),
