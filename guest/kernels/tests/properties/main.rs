@@ -1,0 +1,11 @@
+//! Seeded property tests of the kernels, run natively against independent references.
+
+mod reader;
+mod values;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// Every run tries the same cases, so a failure needs no file to be repeated.
+fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
