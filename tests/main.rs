@@ -1,1 +1,8 @@
+//! Tests that run the `weir` program as its users do.
 
+mod command_line;
+mod function_page;
+mod manual;
+mod ql_files;
+mod results;
+mod support;

@@ -1,0 +1,49 @@
+//! On a terminal, results are tables.
+
+use crate::support::{Folder, Outcome, WEIR, numbers};
+use rustix::{
+    fs::{Mode, OFlags, open},
+    io::{FdFlags, fcntl_setfd},
+    pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt},
+};
+use std::{fs::File, io::Read};
+
+fn on_terminal(data: &str, script: &str) -> String {
+    let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    fcntl_setfd(&screen, FdFlags::CLOEXEC).and_then(|()| grantpt(&screen)).and_then(|()| unlockpt(&screen)).unwrap();
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let terminal = open(ptsname(&screen, Vec::new()).unwrap(), flags, Mode::empty()).unwrap();
+
+    let folder = Folder::new().with("data.csv", data);
+    let child = folder.command(WEIR, &["run", "-e", script]).stdout(terminal).spawn().unwrap();
+    let mut shown = Vec::new();
+    // Linux reports the closing of the other end as an error.
+    File::from(screen).read_to_end(&mut shown).ok();
+    Outcome::from(child.wait_with_output().unwrap()).printed();
+    String::from_utf8(shown).unwrap().replace("\r\n", "\n")
+}
+
+#[test]
+fn a_table_aligns_numbers_right_and_text_left() {
+    let table = "\
+┌──────┬───────┐
+│ app  ┆ flows │
+╞══════╪═══════╡
+│ dns  ┆     7 │
+│ 视频 ┆  1200 │
+└──────┴───────┘
+";
+    assert_eq!(on_terminal("app,flows\ndns,7\n视频,1200\n", "Select * from 'data.csv'"), table);
+}
+
+#[test]
+fn a_long_table_is_cut_and_says_so() {
+    let shown = on_terminal(&numbers(1500), "Select n from 'data.csv'");
+    assert!(shown.contains(" 1000 │") && !shown.contains("1001") && shown.contains("The first 1000 of 1500 rows"));
+}
+
+#[test]
+fn control_characters_in_data_do_not_reach_the_terminal() {
+    let shown = on_terminal("n,note\n1,\"a\x1b[2Jb\tc\nd\"\n", "Select * from 'data.csv'");
+    assert!(!shown.contains(['\x1b', '\t']) && shown.lines().count() == 5, "{shown:?}");
+}
