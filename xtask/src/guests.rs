@@ -11,7 +11,7 @@ const TARGET: &str = "wasm32-unknown-unknown";
 const COMPONENT: &str = "guest/built/kernels.wasm";
 const STAMP: &str = "guest/built/kernels.stamp";
 const SOURCES: [&str; 4] = ["wit", "guest/spec", "guest/kernels", "guest/component"];
-const FLAGS: [&str; 4] = [
+const FLAGS: [&str; 5] = [
     "-Ctarget-feature=+simd128",
     // Room for the deepest expression that QL allows.
     "-Clink-arg=-zstack-size=4194304",
@@ -19,6 +19,7 @@ const FLAGS: [&str; 4] = [
     // check. Unrolling pays for it once in several rows.
     "-Cllvm-args=-unroll-partial-threshold=500",
     "-Cllvm-args=-unroll-runtime-multi-exit",
+    "-Cllvm-args=-force-vector-interleave=4",
 ];
 
 pub fn build() -> Result<()> {

@@ -13,8 +13,8 @@ use weir_spec::{Expr, Fault, Op, Type, Value};
 pub struct Evaluator {
     node: Node,
     args: Vec<Evaluator>,
-    /// Whether evaluating a row that is not needed could raise an error.
-    can_fail: bool,
+    /// Whether there is no `and` or `or` in it.
+    is_flat: bool,
 }
 
 enum Node {
@@ -32,7 +32,6 @@ enum Node {
 impl Evaluator {
     pub fn new(expr: &Expr) -> Result<Evaluator> {
         let args = expr.args.iter().map(Evaluator::new).collect::<Result<Vec<_>>>()?;
-        let mut can_fail = args.iter().any(|arg| arg.can_fail);
         let node = match &expr.op {
             Op::Column(index) => Node::Column(*index),
             Op::Literal(value) => Node::Constant(value.clone(), expr.ty.clone()),
@@ -42,12 +41,12 @@ impl Evaluator {
             Op::Coalesce => Node::Coalesce,
             Op::Call(name) => {
                 let function = functions::scalar(name).ok_or_else(|| Fault::new(format!("no function `{name}`")))?;
-                can_fail |= function.can_fail;
                 let constants = args.iter().map(Evaluator::constant).collect();
                 Node::Call((function.prepare)(&functions::Call { expr, constants })?)
             }
         };
-        Ok(Evaluator { node, args, can_fail }.folded(&expr.ty))
+        let is_flat = !matches!(node, Node::Logic { .. }) && args.iter().all(|arg| arg.is_flat);
+        Ok(Evaluator { node, args, is_flat }.folded(&expr.ty))
     }
 
     pub fn constant(&self) -> Option<&Value> {
@@ -60,9 +59,7 @@ impl Evaluator {
             return self;
         }
         match self.eval(&Frame::new(&Columns { columns: &[], rows: 1 })) {
-            Ok(column) => {
-                Evaluator { node: Node::Constant(column.value(0), ty.clone()), args: vec![], can_fail: false }
-            }
+            Ok(column) => Evaluator { node: Node::Constant(column.value(0), ty.clone()), args: vec![], is_flat: true },
             Err(_) => self,
         }
     }
@@ -85,7 +82,10 @@ impl Evaluator {
         let mut open = vec![true; frame.rows()];
         let mut unknown = vec![false; frame.rows()];
         for arg in &self.args {
-            let column = if arg.can_fail { arg.eval_where(&open, frame)? } else { arg.eval(frame)? };
+            // All rows at once is quicker; the settled ones are left out only if that fails. Trying twice at every level
+            // of a nest would take for ever.
+            let eager = arg.is_flat.then(|| arg.eval(frame).ok()).flatten();
+            let column = eager.map_or_else(|| arg.eval_where(&open, frame), Ok)?;
             open.iter_mut().zip(column.is(settled_by)).for_each(|(open, settles)| *open &= !settles);
             if let Some(nulls) = &column.nulls {
                 unknown.iter_mut().zip(nulls).for_each(|(unknown, null)| *unknown |= null);

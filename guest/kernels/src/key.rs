@@ -136,12 +136,14 @@ pub fn hashes(keys: &Texts, seed: u64) -> Vec<u32> {
     match keys.longest() {
         ..=16 => hash_each(&keys.spans, move |span| no_tail ^ part(span, 0)),
         17..=32 => hash_each(&keys.spans, move |span| mix(seed ^ part(span, 16)) ^ part(span, 0)),
-        _ => hash_each(&keys.spans, move |span| {
-            let tail = (32..span.len())
-                .step_by(16)
-                .fold(mix(seed ^ part(span, 16)), |hash, step| mix(hash ^ part(span, step)));
-            tail ^ part(span, 0)
-        }),
+        _ => {
+            let mut tails: Vec<u32x4> = keys.spans.iter().map(|&span| mix(seed ^ part(span, 16))).collect();
+            simd::for_each_tail(&keys.spans, |row, span, step| {
+                tails[row] = mix(mix(tails[row] ^ part(span, step)) ^ part(span, step + 16));
+            });
+            let mut tails = tails.into_iter();
+            hash_each(&keys.spans, move |span| tails.next().unwrap_or_default() ^ part(span, 0))
+        }
     }
 }
 
@@ -154,7 +156,7 @@ fn mix(lanes: u32x4) -> u32x4 {
 }
 
 #[inline(never)]
-fn hash_each(spans: &[Span], lanes_of: impl Fn(Span) -> u32x4) -> Vec<u32> {
+fn hash_each(spans: &[Span], mut lanes_of: impl FnMut(Span) -> u32x4) -> Vec<u32> {
     let hash = |&span: &Span| {
         let [low, high]: [u64; 2] = cast(lanes_of(span));
         let hash = (low.wrapping_mul(ODD).rotate_left(32) ^ high).wrapping_mul(ODD);

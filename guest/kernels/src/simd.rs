@@ -3,7 +3,7 @@
 //! These load whole vectors, past the end of the string, so its buffer must be padded. They stand in for `memcpy` and
 //! `memcmp`, which are slow calls in WebAssembly.
 
-use crate::column::Span;
+use crate::column::{Span, positions};
 use bytemuck::Pod;
 use wide::u8x16;
 
@@ -79,6 +79,24 @@ pub fn copy(from: &[u8], start: usize, len: usize, to: &mut [u8], at: usize) {
     }
 }
 
+/// Calls `visit` with each row and each multiple of 32 bytes, from 32, that its span reaches beyond. Taking all rows one
+/// step at a time leaves no branch on their lengths.
+#[inline(always)]
+pub fn for_each_tail(spans: &[Span], mut visit: impl FnMut(usize, Span, usize)) {
+    let (mut rows, mut step) = (positions(&spans.iter().map(|span| span.len() > 32).collect::<Vec<_>>()), 32);
+    while !rows.is_empty() {
+        let (cells, mut kept) = (std::cell::Cell::from_mut(&mut rows[..]).as_slice_of_cells(), 0);
+        for row in cells.iter().map(std::cell::Cell::get) {
+            let span = item(spans, row as usize);
+            visit(row as usize, span, step);
+            cells[kept].set(row);
+            kept += usize::from(span.len() > step + 32);
+        }
+        rows.truncate(kept);
+        step += 32;
+    }
+}
+
 /// Copies the spans end to end. `to` must have room for them, and padding.
 #[inline(never)]
 pub fn pack(from: &[u8], spans: &[Span], longest: usize, to: &mut [u8]) {
@@ -93,6 +111,7 @@ pub fn pack(from: &[u8], spans: &[Span], longest: usize, to: &mut [u8]) {
         ..=16 => whole_vectors::<16>(from, spans, to),
         17..=32 => whole_vectors::<32>(from, spans, to),
         33..=64 => whole_vectors::<64>(from, spans, to),
+        65..=96 => whole_vectors::<96>(from, spans, to),
         _ => {
             spans.iter().fold(0, |at, span| {
                 copy_long(from, span.start(), span.len(), to, at);

@@ -7,7 +7,7 @@ use weir_spec::PADDING;
 use wide::u8x16;
 
 /// Room after each row, since text is written whole vectors at a time.
-const SLACK: usize = 16;
+const SLACK: usize = 32;
 /// Up to this length, every row gets as much room as the longest could need, which saves measuring each.
 const EVEN_ROOM: usize = 256;
 
@@ -70,25 +70,26 @@ impl RowBuilder {
         let (from, bytes) = (&texts.bytes[..], &mut self.bytes[..]);
         for (row, span) in self.rows.iter_mut().zip(&texts.spans) {
             let (out, len) = (simd::array_mut::<ROOM, _>(bytes, row.end()), span.len().min(N));
-            // A short text must not be written past its row's slack, so its last vector is its first again.
-            let last = if len > 16 { N - 16 } else { 0 };
-            simd::store(out, 0, recode(simd::load(from, span.start())));
-            if N > 16 {
-                simd::store(out, last, recode(simd::load(from, span.start() + last)));
-            }
+            (0..N).step_by(16).for_each(|step| simd::store(out, step, recode(simd::load(from, span.start() + step))));
             simd::store(out, len, suffix.0);
             *row = row.longer_by(len + suffix.1);
         }
     }
 
+    #[inline(never)]
     fn push_long(&mut self, texts: &Texts, recode: impl Fn(u8x16) -> u8x16, suffix: (u8x16, usize)) {
-        let (from, bytes) = (&texts.bytes[..], &mut self.bytes[..]);
-        for (row, span) in self.rows.iter_mut().zip(&texts.spans) {
-            let mut step = 0;
-            while step < span.len() {
-                simd::store(bytes, row.end() + step, recode(simd::load(from, span.start() + step)));
-                step += 16;
-            }
+        let (from, bytes, rows) = (&texts.bytes[..], &mut self.bytes[..], &mut self.rows[..]);
+        let mut copy = |row: usize, span: Span, step: usize| {
+            let (out, from) = (
+                simd::array_mut::<32, _>(bytes, simd::item(rows, row).end() + step),
+                simd::array::<32, _>(from, span.start() + step),
+            );
+            simd::store(out, 0, recode(simd::load(from, 0)));
+            simd::store(out, 16, recode(simd::load(from, 16)));
+        };
+        texts.spans.iter().enumerate().for_each(|(row, &span)| copy(row, span, 0));
+        simd::for_each_tail(&texts.spans, copy);
+        for (row, span) in rows.iter_mut().zip(&texts.spans) {
             simd::store(bytes, row.end() + span.len(), suffix.0);
             *row = row.longer_by(span.len() + suffix.1);
         }

@@ -62,7 +62,7 @@ impl Span {
 
 #[derive(Clone, Debug)]
 pub struct Texts {
-    /// At least half of `PADDING` follows every span.
+    /// At least 96 bytes follow every span.
     pub bytes: Rc<Vec<u8>>,
     pub spans: Vec<Span>,
 }
@@ -163,6 +163,14 @@ impl Buffer {
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.append(bytes.len())[..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// The span of whatever `write` adds.
+    #[inline(always)]
+    pub fn span_of(&mut self, write: impl FnOnce(&mut Buffer)) -> Span {
+        let start = self.len;
+        write(self);
+        Span::new(start, self.len - start)
     }
 
     /// Adds the texts end to end.

@@ -46,40 +46,22 @@ impl Records<'_> {
         nulls
     }
 
-    #[inline(never)]
-    fn unquoted(&self, mut spans: Vec<Span>) -> Texts {
-        let (bytes, found) = (&self.bytes[..], self.tokens.found);
-        let Some(quote) = self.layout.dialect.quote.filter(|_| found.quotes) else {
-            return Texts { bytes: self.bytes.clone(), spans };
-        };
-        let raw = found.doubled_quotes.then(|| spans.clone());
-        for span in &mut spans {
-            let quoted = usize::from(simd::item(bytes, span.start()) == quote);
-            *span = Span::new(span.start() + quoted, span.len() - 2 * quoted);
+    /// Without the quotes around them. Only text can hold a quote, so only for that are doubled ones made single.
+    fn unquoted(&self, mut spans: Vec<Span>, is_text: bool) -> Texts {
+        let quote = self.layout.dialect.quote.filter(|_| self.tokens.found.quotes);
+        quote.into_iter().for_each(|quote| strip_quotes(&self.bytes, &mut spans, quote));
+        let texts = Texts { bytes: self.bytes.clone(), spans };
+        match quote.filter(|_| is_text) {
+            Some(quote) => undouble(texts, self.tokens.doubled_quotes(), quote),
+            None => texts,
         }
-        let next_quote = |start, len| simd::find(bytes, start, len, |bytes| bytes.simd_eq(u8x16::splat(quote)));
-        let Some(raw) = raw.filter(|_| spans.iter().any(|span| next_quote(span.start(), span.len()).is_some())) else {
-            return Texts { bytes: self.bytes.clone(), spans };
-        };
-        let mut texts = TextsBuilder::default();
-        for (span, raw) in spans.into_iter().zip(raw) {
-            texts.push_with(|out| {
-                let mut at = span.start();
-                while let Some(distance) = next_quote(at, span.end() - at).filter(|_| span != raw) {
-                    out.push_span(bytes, Span::new(at, distance + 1));
-                    at += distance + 2;
-                }
-                out.push_span(bytes, Span::new(at, span.end() - at));
-            });
-        }
-        texts.finish()
     }
 
     /// A field of every row, as text.
     pub fn text_column(&self, position: usize) -> Column {
         let spans = self.raw(position, None);
         let nulls = self.nulls(&spans, true);
-        Column::of_texts(self.unquoted(spans), nulls)
+        Column::of_texts(self.unquoted(spans, true), nulls)
     }
 }
 
@@ -91,6 +73,52 @@ fn between(starts: &[u32], indexes: &[u32], gap: usize) -> Vec<Span> {
         bytemuck::cast(both - ((both + gap as u64) << 32))
     };
     indexes.iter().map(span).collect()
+}
+
+#[inline(never)]
+fn strip_quotes(bytes: &[u8], spans: &mut [Span], quote: u8) {
+    for span in spans {
+        let quoted = usize::from(simd::item(bytes, span.start()) == quote);
+        *span = Span::new(span.start() + quoted, span.len() - 2 * quoted);
+    }
+}
+
+/// Makes single the quotes that are doubled at the given places. The spans must ascend.
+#[inline(never)]
+fn undouble(texts: Texts, mut places: &[u32], quote: u8) -> Texts {
+    let (mut affected, mut row) = (Vec::new(), 0);
+    while let [place, ..] = *places {
+        row += gallop(&texts.spans[row..], |span| span.end() <= place as usize);
+        let Some(span) = texts.spans.get(row) else { break };
+        affected.extend((span.start() < place as usize).then_some(row));
+        let passed = if span.start() < place as usize { span.end() } else { span.start() + 1 };
+        places = &places[gallop(places, |&place| (place as usize) < passed)..];
+    }
+    if affected.is_empty() {
+        return texts;
+    }
+    let (bytes, mut single) = (&texts.bytes[..], TextsBuilder::default());
+    single.extend(&texts);
+    for row in affected {
+        let (mut at, end) = (texts.spans[row].start(), texts.spans[row].end());
+        single.spans[row] = single.buffer.span_of(|out| {
+            while let Some(distance) = simd::find(bytes, at, end - at, |bytes| bytes.simd_eq(u8x16::splat(quote))) {
+                out.push_span(bytes, Span::new(at, distance + 1));
+                at += distance + 2;
+            }
+            out.push_span(bytes, Span::new(at, end - at));
+        });
+    }
+    single.finish()
+}
+
+/// `partition_point`, for a point that is probably near the start.
+fn gallop<T>(items: &[T], is_before: impl Fn(&T) -> bool) -> usize {
+    let mut reach = 4;
+    while items.get(reach).is_some_and(&is_before) {
+        reach *= 8;
+    }
+    items[..reach.min(items.len())].partition_point(is_before)
 }
 
 /// A block's records as the columns that a scan asks for.
@@ -127,8 +155,8 @@ impl Batch for ScanBatch<'_> {
                     let nulls = records.nulls(&spans, matches!(field.ty, Type::String | Type::Null));
                     let mode = if field.inferred { Mode::Inferred } else { Mode::Declared };
                     let parser = Parser { ty: &field.ty, format: field.format.as_ref(), mode };
-                    parser.column(records.unquoted(spans), nulls).map_err(|Misfit(row)| {
-                        let texts = records.unquoted(records.raw(position, rows));
+                    parser.column(records.unquoted(spans, field.ty == Type::String), nulls).map_err(|Misfit(row)| {
+                        let texts = records.unquoted(records.raw(position, rows), true);
                         Fault { misfit: field.inferred.then_some(column), ..misfit(field, texts.get(row)) }
                     })?
                 }

@@ -43,8 +43,8 @@ impl Reader {
     pub fn read(&mut self, mut block: Vec<u8>, stop: usize, last: bool) -> Records<'_> {
         let given = block.len() - weir_spec::PADDING;
         let read = self.tokens.read(&mut block, last);
-        let invalid =
-            if self.tokens.found.non_ascii { simdutf8::compat::from_utf8(&block[..read]).err() } else { None };
+        let is_valid = !self.tokens.found.non_ascii || is_utf8(&block, read);
+        let invalid = if is_valid { None } else { str::from_utf8(&block[..read]).err() };
         let valid = invalid.map_or(read, |error| error.valid_up_to());
         let even = (stop >= read && invalid.is_none()).then(|| self.even_rows(&block)).flatten();
         let (firsts, end, bad_width) = even.unwrap_or_else(|| self.uneven_rows(&block, stop, valid));
@@ -73,10 +73,11 @@ impl Reader {
             .any(|&end| end as usize > at && block[..end as usize].ends_with(terminator))
     }
 
-    /// The usual block: every record has the same fields, so looking at where each should end is proof enough.
+    /// The usual block: every line is a record of the same fields, so finding each line end where it should be is proof
+    /// enough.
     #[inline(never)]
     fn even_rows(&self, block: &[u8]) -> Option<Shape> {
-        let (starts, records, width) = (self.tokens.starts(), self.tokens.found.records, self.layout.width);
+        let (starts, records, width) = (self.tokens.starts(), self.tokens.found.lines, self.layout.width);
         let line = self.layout.dialect.terminator()[0];
         let stride = width + usize::from((starts.len() - 1) / records.max(1) > width);
         if !self.tokens.is_masked() || records.checked_mul(stride)? >= starts.len() {
@@ -152,6 +153,33 @@ impl Records<'_> {
     pub fn lines_before(&self, row: usize) -> usize {
         memmem::find_iter(&self.bytes[..self.start(row)], self.layout.dialect.terminator()).count()
     }
+}
+
+/// Most text is nearly all ASCII, so only the stretches that are not are gathered and checked.
+#[inline(never)]
+fn is_utf8(block: &[u8], len: usize) -> bool {
+    let chunks = &block.as_chunks::<64>().0[..len.div_ceil(64)];
+    let has_high = |chunk: &[u8; 64]| {
+        [16, 32, 48].iter().fold(simd::load(chunk, 0), |all, &at| all | simd::load(chunk, at)).to_bitmask() != 0
+    };
+    let others = crate::column::positions(&chunks.iter().map(has_high).collect::<Vec<_>>());
+    if others.len() > chunks.len() / 2 {
+        return simdutf8::basic::from_utf8(&block[..len]).is_ok();
+    }
+    let (mut kept, mut count) = (vec![[0; 16]; others.len() * 5], 0);
+    for (at, &chunk) in others.iter().enumerate() {
+        let mut ended_high = chunk > 0 && simd::item(block, chunk as usize * 64 - 1) >= 0x80;
+        for &bytes in chunks[chunk as usize].as_chunks::<16>().0 {
+            let high = wide::u8x16::from_array(bytes).to_bitmask();
+            kept[count] = bytes;
+            // The vector after one that ends in a high byte is kept too, or that byte would meet the wrong ones.
+            count += usize::from((high != 0) | ended_high);
+            ended_high = high >= 0x8000;
+        }
+        kept[count] = [0; 16];
+        count += usize::from(ended_high & (others.get(at + 1) != Some(&(chunk + 1))));
+    }
+    simdutf8::basic::from_utf8(kept[..count].as_flattened()).is_ok()
 }
 
 fn wrong_width(fields: usize, layout: &FileLayout, line: &str) -> Fault {

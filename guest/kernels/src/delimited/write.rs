@@ -2,7 +2,7 @@
 
 use crate::{
     Result,
-    column::{Buffer, Column, RowBuilder, Span, Texts, TextsBuilder, any, padded},
+    column::{Buffer, Column, RowBuilder, Span, Texts, TextsBuilder, padded, positions},
     simd,
     task::{Outlet, Piece, Sink},
     values::render::render,
@@ -136,22 +136,20 @@ fn needs_quotes(texts: &Texts, column: &Column, special: Option<Special>, null: 
 }
 
 /// Puts the word for NULL in, and passes the `odd` rows through `escape`.
-fn rewrite(mut texts: Texts, column: &Column, null: &str, odd: &[bool], escape: fn(&[u8], Span, &mut Buffer)) -> Texts {
-    if !any(odd) && (null.is_empty() || column.nulls.is_none()) {
-        for (span, &null) in texts.spans.iter_mut().zip(column.nulls.iter().flatten()) {
-            *span = Span::new(span.start(), if null { 0 } else { span.len() });
+#[inline(never)]
+fn rewrite(mut texts: Texts, column: &Column, null: &str, odd: &[bool], escape: impl Fn(&[u8], Span, &mut Buffer)) -> Texts {
+    let (odd, mut word) = (positions(odd), Span::default());
+    if !odd.is_empty() || (!null.is_empty() && column.nulls.is_some()) {
+        let mut copy = TextsBuilder::default();
+        copy.extend(&texts);
+        for row in odd.into_iter().map(|row| row as usize) {
+            copy.spans[row] = copy.buffer.span_of(|out| escape(&texts.bytes, texts.spans[row], out));
         }
-        return texts;
+        word = copy.buffer.span_of(|out| out.push(null.as_bytes()));
+        texts = copy.finish();
     }
-    let (mut rewritten, word) = (TextsBuilder::default(), padded(null.as_bytes()));
-    for (row, &span) in texts.spans.iter().enumerate() {
-        rewritten.push_with(|out| match odd.get(row) {
-            _ if column.is_null(row) => out.push_span(&word, Span::new(0, null.len())),
-            Some(true) => escape(&texts.bytes, span, out),
-            _ => out.push_span(&texts.bytes, span),
-        });
-    }
-    rewritten.finish()
+    column.nulls.iter().flat_map(|nulls| positions(nulls)).for_each(|row| texts.spans[row as usize] = word);
+    texts
 }
 
 fn quote(bytes: &[u8], span: Span, out: &mut Buffer) {

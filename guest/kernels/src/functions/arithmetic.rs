@@ -9,25 +9,21 @@ pub const FUNCTIONS: &[Function] = &[
         doc: doc("+", "a + b", "The sum.", ("0.1 + 0.2", "0.3")),
         signature: numbers,
         prepare: |call| exact(call, "+", |a, b| a + b, |a, b| a.max(b) + 1, i64::wrapping_add, i128::checked_add),
-        can_fail: true,
     },
     Function {
         doc: doc("-", "a - b", "The difference.", ("2 - 5", "-3")),
         signature: numbers,
         prepare: |call| exact(call, "-", |a, b| a - b, |a, b| a.max(b) + 1, i64::wrapping_sub, i128::checked_sub),
-        can_fail: true,
     },
     Function {
         doc: doc("*", "a * b", "The product.", ("3 * 1.5", "4.5")),
         signature: product,
         prepare: |call| exact(call, "*", |a, b| a * b, |a, b| a + b, i64::wrapping_mul, decimal::multiply),
-        can_fail: true,
     },
     Function {
         doc: doc("/", "a / b", "The quotient, as a double.", ("7 / 2", "3.5")),
         signature: |args| takes(args, &[Type::Double, Type::Double], 0, Type::Double),
         prepare: |_| kernel(|args| Ok(null_where_divisor_is_zero(zip(args, |a: f64, b| a / b), args))),
-        can_fail: false,
     },
     Function {
         doc: doc("div", "a div b", "The whole part of the quotient.", ("-7 div 2", "-3")),
@@ -36,19 +32,16 @@ pub const FUNCTIONS: &[Function] = &[
             Some(Signature { args, returns: if returns.scale() > 0 { Type::wide(0) } else { returns } })
         },
         prepare: |call| divide(call, |a, b| (a / b).trunc(), i64::checked_div, i128::wrapping_div),
-        can_fail: true,
     },
     Function {
         doc: doc("%", "a % b", "The remainder, with the sign of `a`.", ("-7 % 2", "-1")),
         signature: numbers,
         prepare: |call| divide(call, |a, b| a % b, |a, b| Some(a.wrapping_rem(b)), i128::wrapping_rem),
-        can_fail: false,
     },
     Function {
         doc: doc("negative", "-a", "The negative.", ("-(1 + 1)", "-2")),
         signature: |args| numbers(args).filter(|_| args.len() == 1),
         prepare: |call| signed(call, |a| -a, i64::checked_neg, i128::wrapping_neg),
-        can_fail: true,
     },
 ];
 

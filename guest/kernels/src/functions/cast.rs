@@ -23,7 +23,6 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: |_| None,
         prepare: |call| prepare(call, Mode::Cast),
-        can_fail: true,
     },
     Function {
         doc: doc(
@@ -34,7 +33,6 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: |_| None,
         prepare: |call| prepare(call, Mode::TryCast),
-        can_fail: false,
     },
 ];
 

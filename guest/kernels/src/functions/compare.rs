@@ -16,7 +16,6 @@ macro_rules! comparison {
             doc: doc($name, concat!("a ", $name, " b"), $about, ($example, "true")),
             signature: comparable,
             prepare: |call| comparison(call, Ordering::$holds),
-            can_fail: false,
         }
     };
 }
@@ -37,31 +36,26 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: comparable,
         prepare: member,
-        can_fail: false,
     },
     Function {
         doc: doc("is null", "x is [not] null", "Whether there is no value.", ("1 / 0 is null", "true")),
         signature: comparable,
         prepare: |_| unary_kernel(|x| Ok(Column::of(x.nulls.clone().unwrap_or_else(|| vec![false; x.rows()]), None))),
-        can_fail: false,
     },
     Function {
         doc: doc("not", "not a", "The opposite; NULL stays NULL.", ("not 1 > 2", "true")),
         signature: |args| takes(args, &[Type::Bool], 0, Type::Bool),
         prepare: |_| unary_kernel(|x| Ok(map(x, |value: bool| !value))),
-        can_fail: false,
     },
     Function {
         doc: doc("greatest", "greatest(a, b, …)", "The greatest; NULL if any is NULL.", ("greatest(3, 7, 5)", "7")),
         signature: |args| alike(args, |ty| Some(ty.clone())),
         prepare: |_| kernel(|args| Ok(extreme(args, Ordering::is_gt))),
-        can_fail: false,
     },
     Function {
         doc: doc("least", "least(a, b, …)", "The least; NULL if any is NULL.", ("least('b', 'a')", "a")),
         signature: |args| alike(args, |ty| Some(ty.clone())),
         prepare: |_| kernel(|args| Ok(extreme(args, Ordering::is_lt))),
-        can_fail: false,
     },
 ];
 

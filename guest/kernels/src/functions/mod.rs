@@ -37,8 +37,6 @@ pub struct Function {
     /// The types that it takes these arguments as, if it takes them.
     pub signature: fn(&[Expr]) -> Option<Signature>,
     pub prepare: fn(&Call) -> Result<Kernel>,
-    /// Whether some values make it fail.
-    pub can_fail: bool,
 }
 
 #[derive(Clone, Copy)]

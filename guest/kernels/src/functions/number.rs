@@ -13,7 +13,6 @@ pub const FUNCTIONS: &[Function] = &[
         doc: doc("abs", "abs(number)", "The size, without the sign.", ("abs(-2.5)", "2.5")),
         signature: |args| numbers(args).filter(|_| args.len() == 1),
         prepare: |call| signed(call, f64::abs, i64::checked_abs, i128::wrapping_abs),
-        can_fail: true,
     },
     Function {
         doc: doc(
@@ -24,43 +23,36 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: rounded,
         prepare: round,
-        can_fail: true,
     },
     Function {
         doc: doc("floor", "floor(number)", "The whole number at or below.", ("floor(-2.5)", "-3")),
         signature: |args| rounded(args).filter(|_| args.len() == 1),
         prepare: |call| whole(call, f64::floor, -1),
-        can_fail: false,
     },
     Function {
         doc: doc("ceil", "ceil(number)", "The whole number at or above.", ("ceil(2.1)", "3")),
         signature: |args| rounded(args).filter(|_| args.len() == 1),
         prepare: |call| whole(call, f64::ceil, 1),
-        can_fail: false,
     },
     Function {
         doc: doc("sqrt", "sqrt(number)", "The square root; NULL below zero.", ("sqrt(16)", "4.0")),
         signature: one_double,
         prepare: |_| partial(|x| x < 0.0, f64::sqrt),
-        can_fail: false,
     },
     Function {
         doc: doc("pow", "pow(number, exponent)", "The power.", ("pow(2, 10)", "1024.0")),
         signature: |args| takes(args, &[Type::Double, Type::Double], 0, Type::Double),
         prepare: |_| kernel(|args| Ok(zip(args, f64::powf))),
-        can_fail: false,
     },
     Function {
         doc: doc("ln", "ln(number)", "The natural logarithm; NULL unless above zero.", ("ln(1)", "0.0")),
         signature: one_double,
         prepare: |_| partial(|x| x <= 0.0, f64::ln),
-        can_fail: false,
     },
     Function {
         doc: doc("log10", "log10(number)", "The logarithm to base 10; NULL unless above zero.", ("log10(1000)", "3.0")),
         signature: one_double,
         prepare: |_| partial(|x| x <= 0.0, f64::log10),
-        can_fail: false,
     },
 ];
 

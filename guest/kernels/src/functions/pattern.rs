@@ -22,7 +22,6 @@ pub const FUNCTIONS: &[Function] = &[
             let escape = call.constant_text(2).and_then(|escape| escape.chars().next());
             prepare(call, move |pattern| like(pattern, escape))
         },
-        can_fail: false,
     },
     Function {
         doc: doc(
@@ -33,7 +32,6 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: two_texts,
         prepare: |call| prepare(call, |pattern| regex(pattern).map(Matcher::Regex)),
-        can_fail: true,
     },
 ];
 

@@ -17,25 +17,21 @@ pub const FUNCTIONS: &[Function] = &[
         doc: doc("length", "length(text)", "How many characters.", ("length('流量')", "2")),
         signature: |args| takes(args, &[TEXT], 0, Type::Long),
         prepare: |_| kernel(|args| by_row(args, |row| Ok(Some(text_of(args, 0, row).chars() as i64)))),
-        can_fail: false,
     },
     Function {
         doc: doc("lower", "lower(text)", "In small letters.", ("lower('ÉCHO')", "écho")),
         signature: |args| takes(args, &[TEXT], 0, TEXT),
         prepare: |_| change_case(b'A', str::to_lowercase),
-        can_fail: false,
     },
     Function {
         doc: doc("upper", "upper(text)", "In capitals.", ("upper('tcp')", "TCP")),
         signature: |args| takes(args, &[TEXT], 0, TEXT),
         prepare: |_| change_case(b'a', str::to_uppercase),
-        can_fail: false,
     },
     Function {
         doc: doc("trim", "trim(text)", "Without the spaces at both ends.", ("trim('  a b ')", "a b")),
         signature: |args| takes(args, &[TEXT], 0, TEXT),
         prepare: |_| part(|text, _, _| text.trimmed()),
-        can_fail: false,
     },
     Function {
         doc: doc(
@@ -50,7 +46,6 @@ pub const FUNCTIONS: &[Function] = &[
                 text.substr(int(args, 1, row), if args.len() > 2 { int(args, 2, row) } else { i64::MAX })
             })
         },
-        can_fail: false,
     },
     Function {
         doc: doc(
@@ -68,7 +63,6 @@ pub const FUNCTIONS: &[Function] = &[
                 })
             })
         },
-        can_fail: false,
     },
     Function {
         doc: doc(
@@ -79,7 +73,6 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: anything_as_text,
         prepare: |_| kernel(concat_ws),
-        can_fail: false,
     },
     Function {
         doc: doc(
@@ -90,7 +83,6 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: |args| takes(args, &[TEXT, TEXT, TEXT], 0, TEXT),
         prepare: |_| kernel(replace),
-        can_fail: false,
     },
     Function {
         doc: doc(
@@ -101,7 +93,6 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: |args| takes(args, &[TEXT, TEXT, Type::Long], 0, TEXT),
         prepare: |_| part(|text, args, row| text.split_part(text_of(args, 1, row), int(args, 2, row))),
-        can_fail: false,
     },
     Function {
         doc: doc("instr", "instr(text, part)", "Where `part` first comes, or 0.", ("instr('a.b', '.')", "2")),
@@ -114,7 +105,6 @@ pub const FUNCTIONS: &[Function] = &[
                 })
             })
         },
-        can_fail: false,
     },
     Function {
         doc: doc(
@@ -125,7 +115,6 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: |args| takes(args, &[TEXT, Type::Long, TEXT], 0, TEXT),
         prepare: |_| kernel(lpad),
-        can_fail: true,
     },
     Function {
         doc: doc(
@@ -136,19 +125,16 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: two_texts,
         prepare: |_| test(|text, part| text.starts_with(part)),
-        can_fail: false,
     },
     Function {
         doc: doc("ends_with", "ends_with(text, part)", "Whether it ends so.", ("ends_with('a.csv', '.gz')", "false")),
         signature: two_texts,
         prepare: |_| test(|text, part| text.ends_with(part)),
-        can_fail: false,
     },
     Function {
         doc: doc("contains", "contains(text, part)", "Whether `part` comes in it.", ("contains('a.b', '.')", "true")),
         signature: two_texts,
         prepare: |_| test(|text, part| text.find(part).is_some()),
-        can_fail: false,
     },
 ];
 

@@ -13,7 +13,6 @@ macro_rules! part {
             doc: doc($name, concat!($name, "(time)"), $about, (concat!($name, "('2027-02-28 23:58:30')"), $example)),
             signature: |args| takes(args, &[Type::Timestamp], 0, Type::Int),
             prepare: |_| of_time($part),
-            can_fail: false,
         }
     };
 }
@@ -32,7 +31,6 @@ pub const FUNCTIONS: &[Function] = &[
         doc: doc("to_date", "to_date(time)", "The date.", ("to_date('2027-02-28 23:58:30')", "2027-02-28")),
         signature: |args| takes(args, &[Type::Timestamp], 0, Type::Date),
         prepare: |_| of_time(|micros| micros.div_euclid(DAY)),
-        can_fail: false,
     },
     Function {
         doc: doc(
@@ -43,7 +41,6 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: time_and_count,
         prepare: |_| shift(|micros, by| time::checked(micros.checked_add(by)?)),
-        can_fail: true,
     },
     Function {
         doc: doc(
@@ -54,7 +51,6 @@ pub const FUNCTIONS: &[Function] = &[
         ),
         signature: time_and_count,
         prepare: |_| shift(time::add_months),
-        can_fail: true,
     },
 ];
 

@@ -83,20 +83,31 @@ struct Slots<T> {
 }
 
 impl<T: Scalar> Slots<T> {
-    /// Calls `add` with each value that is not NULL, its group's state, and whether it is the group's first.
-    #[inline(always)]
-    fn fold<V: Scalar>(&mut self, to: Assignment, column: &Column, mut add: impl FnMut(&mut T, V, bool)) {
-        self.values.resize(to.count, T::default());
-        self.empty.resize(to.count, true);
-        let (states, empty) = (&mut self.values[..to.count], &mut self.empty[..to.count]);
-        let mut visit = |(&group, &value): (&u32, &V)| {
-            add(&mut states[group as usize], value, std::mem::replace(&mut empty[group as usize], false));
-        };
-        let rows = to.groups.iter().zip(column.as_slice::<V>());
-        match &column.nulls {
-            None => rows.for_each(visit),
-            Some(nulls) => rows.zip(nulls).filter(|(_, null)| !**null).for_each(|(row, _)| visit(row)),
+    /// Calls `add` with a group's state, a value, whether that is the group's first, and whether it counts.
+    #[inline(never)]
+    fn fold<V: Scalar>(&mut self, to: Assignment, column: &Column, mut add: impl FnMut(&mut T, V, bool, bool)) {
+        // NULLs go to a spare group, which is quicker than a branch.
+        let spare = to.count as u32;
+        let rerouted = column.nulls.as_ref().map(|nulls| {
+            to.groups
+                .iter()
+                .zip(nulls)
+                .map(|(&group, &null)| (group | u32::from(null).wrapping_neg()).min(spare))
+                .collect::<Vec<_>>()
+        });
+        self.values.resize(to.count + 1, T::default());
+        self.empty.resize(to.count + 1, true);
+        let (states, empty) = (&mut self.values[..=to.count], &mut self.empty[..=to.count]);
+        for (&group, &value) in rerouted.as_deref().unwrap_or(to.groups).iter().zip(column.as_slice::<V>()) {
+            add(
+                &mut states[group as usize],
+                value,
+                std::mem::replace(&mut empty[group as usize], false),
+                group != spare,
+            );
         }
+        self.values.pop();
+        self.empty.pop();
     }
 
     fn take(&mut self, count: usize) -> Column {
@@ -114,10 +125,10 @@ impl Accumulator for ExactSum {
     fn update(&mut self, to: Assignment, values: &Column) -> Result<()> {
         let mut overflowed = false;
         match values.values {
-            Values::Int(_) => self.0.fold(to, values, |sum, value: i64, _| *sum += i128::from(value)),
-            _ => self.0.fold(to, values, |sum, value: i128, _| {
+            Values::Int(_) => self.0.fold(to, values, |sum, value: i64, _, _| *sum += i128::from(value)),
+            _ => self.0.fold(to, values, |sum, value: i128, _, counts| {
                 let (total, overflow) = sum.overflowing_add(value);
-                (*sum, overflowed) = (total, overflowed | overflow);
+                (*sum, overflowed) = (total, overflowed | (overflow & counts));
             }),
         }
         if overflowed { Err(decimal::overflow("a sum")) } else { Ok(()) }
@@ -141,7 +152,7 @@ pub struct FloatSum(Slots<f64>);
 
 impl Accumulator for FloatSum {
     fn update(&mut self, to: Assignment, values: &Column) -> Result<()> {
-        self.0.fold(to, values, |sum, value: f64, _| *sum += value);
+        self.0.fold(to, values, |sum, value: f64, _, _| *sum += value);
         Ok(())
     }
 
@@ -160,7 +171,7 @@ impl<T: Scalar, F: Fn(T, T) -> bool> Accumulator for Extreme<T, F> {
     fn update(&mut self, to: Assignment, values: &Column) -> Result<()> {
         let beats = &self.beats;
         self.slots
-            .fold(to, values, |best, value, first| *best = if first | beats(value, *best) { value } else { *best });
+            .fold(to, values, |best, value, first, _| *best = if first | beats(value, *best) { value } else { *best });
         Ok(())
     }
 

@@ -39,15 +39,26 @@ impl KeyTable {
         self.make_room(keys.spans.len());
         let hashes = key::hashes(keys, self.seed);
         let mut numbers = self.first_guesses(&hashes);
-        for row in self.wrong_guesses(keys, &numbers) {
-            let row = row as usize;
-            numbers[row] = self.probe(&keys.bytes, keys.spans[row], hashes[row]).unwrap_or_else(|slot| {
-                self.keys.push_with(|buffer| buffer.push_span(&keys.bytes, keys.spans[row]));
-                self.slots[slot] = u64::from(hashes[row]) << 32 | self.count() as u64;
+        let unknown = self.wrong_guesses(keys, &numbers);
+        if !unknown.is_empty() {
+            self.keys.buffer.reserve(keys.total_len());
+            self.keys.spans.reserve(unknown.len());
+            self.find_or_add(keys, &hashes, &unknown, &mut numbers);
+        }
+        numbers
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, keys: &Texts, hashes: &[u32], rows: &[u32], numbers: &mut [u32]) {
+        let (bytes, spans) = (&keys.bytes[..], &keys.spans[..]);
+        for row in rows.iter().map(|&row| row as usize) {
+            let (key, hash) = (simd::item(spans, row), simd::item(hashes, row));
+            numbers[row] = self.probe(bytes, key, hash).unwrap_or_else(|slot| {
+                self.keys.push_with(|buffer| buffer.push_span(bytes, key));
+                self.slots[slot] = u64::from(hash) << 32 | self.count() as u64;
                 self.count() as u32 - 1
             });
         }
-        numbers
     }
 
     pub fn contains(&self, keys: &Texts) -> Vec<bool> {
@@ -80,24 +91,28 @@ impl KeyTable {
         }
         // No key is a prefix of another, so the lengths need no comparing.
         let candidate = |guess: u32| simd::item(held, last.min(guess as usize));
-        let wrong = match keys.longest() {
-            ..=16 => flag_wrong(&keys.spans, guesses, last, |key, guess| {
+        let same = |key: Span, guess: u32, step: usize| {
+            let held = candidate(guess);
+            simd::equal(
+                bytes,
+                key.start() + step,
+                held_bytes,
+                held.start() + step.min(held.len()),
+                (key.len() - step).min(32),
+            )
+        };
+        let longest = keys.longest();
+        let mut wrong = if longest > 16 {
+            flag_wrong(&keys.spans, guesses, last, |key, guess| same(key, guess, 0))
+        } else {
+            flag_wrong(&keys.spans, guesses, last, |key, guess| {
                 let same = simd::load(bytes, key.start()).simd_eq(simd::load(held_bytes, candidate(guess).start()));
                 (!same.to_bitmask()).trailing_zeros() as usize >= key.len()
-            }),
-            17..=32 => flag_wrong(&keys.spans, guesses, last, |key, guess| {
-                simd::equal(bytes, key.start(), held_bytes, candidate(guess).start(), key.len().min(32))
-            }),
-            _ => flag_wrong(&keys.spans, guesses, last, |key, guess| {
-                simd::equal(
-                    bytes,
-                    key.start(),
-                    held_bytes,
-                    candidate(guess).start(),
-                    key.len().min(candidate(guess).len()),
-                )
-            }),
+            })
         };
+        if longest > 32 {
+            simd::for_each_tail(&keys.spans, |row, key, step| wrong[row] |= !same(key, simd::item(guesses, row), step));
+        }
         positions(&wrong)
     }
 
@@ -107,7 +122,7 @@ impl KeyTable {
         let mask = self.slots.len() - 1;
         let mut at = hash as usize & mask;
         loop {
-            let slot = self.slots[at];
+            let slot = simd::item(&self.slots, at);
             if slot == 0 {
                 return Err(at);
             }
@@ -123,13 +138,14 @@ impl KeyTable {
         }
     }
 
-    /// Keeps the table at most half full.
-    pub fn make_room(&mut self, more: usize) {
+    /// Keeps the table at most half full. Until it is large it grows fourfold, since moving keys costs more than room.
+    #[inline(never)]
+    fn make_room(&mut self, more: usize) {
         let needed = (self.count() + more) * 2 + 2;
         if needed <= self.slots.len() {
             return;
         }
-        let mask = needed.next_power_of_two() * if needed < CACHED_SLOTS { 2 } else { 1 } - 1;
+        let mask = needed.next_power_of_two() * if needed < 16 * CACHED_SLOTS { 2 } else { 1 } - 1;
         let mut old = std::mem::replace(&mut self.slots, vec![0; mask + 1]);
         let mut full = 0;
         for at in 0..old.len() {

@@ -83,34 +83,76 @@ pub fn fraction(bytes: &[u8], span: Span) -> (bool, i64, usize) {
     (negative, if plain { value } else { UNSURE }, count.wrapping_sub(point) & 15)
 }
 
-/// The pairs of digits in `2027-01-01 08:00`, and whether its first `len` bytes have that shape.
-#[inline(always)]
-fn calendar(bytes: &[u8], span: Span, len: usize) -> ([u32; 6], bool) {
-    const LIMITS: u8x16 = u8x16::from_array([9, 9, 9, 9, 0, 9, 9, 0, 9, 9, 0xFF, 9, 9, 0, 9, 9]);
-    let digits =
-        (simd::load(bytes, span.start()) - u8x16::from_array(*b"0000-00-00 00:00")) & simd::load(simd::mask(len), 0);
-    let picked = digits.shuffle_zeroing(u8x16::from_array([0, 1, 2, 3, 5, 6, 8, 9, 11, 12, 14, 15, 0, 0, 0, 0]));
-    let [date, clock]: [u64; 2] = cast(pairs(picked));
-    let parts = [date, date >> 16, date >> 32, date >> 48, clock, clock >> 16];
-    (parts.map(|part| u32::from(part as u8)), at_most(digits, LIMITS))
+/// The months met so far, by their text, such as `2027-01-`. Logs have few, so this spares most of the calendar.
+pub struct Months([Month; 128]);
+
+#[derive(Clone, Copy)]
+struct Month {
+    text: u64,
+    /// Days from 1970 to the day before its first.
+    before: i32,
+    /// Zero if the text is not a month.
+    len: u32,
 }
 
-#[inline(always)]
-pub fn date(bytes: &[u8], span: Span) -> i64 {
-    let ([century, year, month, day, ..], shaped) = calendar(bytes, span, 10);
-    time::days(century * 100 + year, month, day).filter(|_| shaped & (span.len() == 10)).unwrap_or(UNSURE)
+impl Default for Months {
+    fn default() -> Months {
+        Months([Month { text: 0, before: 0, len: 0 }; 128])
+    }
 }
 
-#[inline(always)]
-pub fn timestamp(bytes: &[u8], span: Span) -> i64 {
-    let ([century, year, month, day, hour, minute], shaped) = calendar(bytes, span, 16);
-    let text = simd::array::<19, _>(bytes, span.start());
-    let [tens, ones] = [text[17], text[18]].map(|digit| u32::from(digit.wrapping_sub(b'0')));
-    let shaped = shaped & (span.len() >= 19) & ((text[10] == b' ') | (text[10] == b'T')) & (text[16] == b':');
-    let parsed = || {
-        let clock = time::clock(hour, minute, tens * 10 + ones).filter(|_| shaped & (ones <= 9))?;
-        let micros = time::days(century * 100 + year, month, day)? * time::DAY + clock;
-        if span.len() == 19 { Some(micros) } else { time::with_fraction_and_zone(micros, &span.of(bytes)[19..]) }
-    };
-    parsed().unwrap_or(UNSURE)
+impl Month {
+    #[cold]
+    fn of(text: u64) -> Month {
+        let first = time::parse_date(&[&text.to_le_bytes()[..], b"01"].concat());
+        let len = first.map(time::civil).map_or(0, |(year, month, _)| time::month_len(year, month));
+        Month { text, before: first.unwrap_or(0) as i32 - 1, len }
+    }
+}
+
+impl Months {
+    /// The day that the first ten bytes spell, and whether they do.
+    #[inline(always)]
+    fn day(&mut self, text: &[u8; 19]) -> (i64, bool) {
+        let word = u64::from_le_bytes(*simd::array(text, 0));
+        let month = &mut self.0[(word.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 57) as usize];
+        if month.text != word {
+            *month = Month::of(word);
+        }
+        let [tens, ones] = [text[8], text[9]].map(|digit| u32::from(digit ^ b'0'));
+        let day = tens * 10 + ones;
+        (i64::from(month.before + day as i32), (ones <= 9) & (day.wrapping_sub(1) < month.len))
+    }
+
+    #[inline(always)]
+    pub fn date(&mut self, bytes: &[u8], span: Span) -> i64 {
+        if span.len() != 10 {
+            return UNSURE;
+        }
+        let (day, valid) = self.day(simd::array(bytes, span.start()));
+        if valid { day } else { UNSURE }
+    }
+
+    #[inline(always)]
+    pub fn timestamp(&mut self, bytes: &[u8], span: Span) -> i64 {
+        if span.len() < 19 {
+            return UNSURE;
+        }
+        let text = simd::array(bytes, span.start());
+        let (day, valid) = self.day(text);
+        // Adding these sets the top bit of a byte that is too large for its place.
+        let digits = u64::from_le_bytes(*simd::array(text, 11)) ^ u64::from_le_bytes(*b"00:00:00");
+        let too_large = (digits | digits.wrapping_add(0x767A_7F76_7A7F_767D)) & 0x8080_8080_8080_8080;
+        let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8);
+        let seconds = (pairs & 0xFF) * 3600 + (pairs >> 24 & 0xFF) * 60 + (pairs >> 48 & 0xFF);
+        if !(valid & (too_large == 0) & (seconds < 86_400) & ((text[10] == b' ') | (text[10] == b'T'))) {
+            return UNSURE;
+        }
+        let micros = day * time::DAY + seconds as i64 * time::SECOND;
+        if span.len() == 19 {
+            micros
+        } else {
+            time::with_fraction_and_zone(micros, &span.of(bytes)[19..]).unwrap_or(UNSURE)
+        }
+    }
 }

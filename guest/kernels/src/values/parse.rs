@@ -2,7 +2,7 @@
 
 use super::{
     decimal,
-    digits::{self, UNSURE},
+    digits::{self, Months, UNSURE},
     look::{is_marker, look, number_look},
     short, time,
 };
@@ -50,9 +50,14 @@ pub fn parse_integer(text: &[u8]) -> Option<i64> {
 }
 
 #[inline(never)]
-fn each<T>(texts: &Texts, read: impl Fn(&[u8], Span) -> T) -> FirstPass<T> {
+fn each<T>(texts: &Texts, mut read: impl FnMut(&[u8], Span) -> T) -> FirstPass<T> {
     let bytes = &texts.bytes[..];
     (texts.spans.iter().map(move |&span| read(bytes, span)).collect(), true)
+}
+
+fn with_months(read: impl Fn(&mut Months, &[u8], Span) -> i64) -> impl FnMut(&[u8], Span) -> i64 {
+    let mut months = Months::default();
+    move |bytes, span| read(&mut months, bytes, span)
 }
 
 /// A first reading of every row, and whether it left any unsure.
@@ -123,7 +128,7 @@ impl Parser<'_> {
                 rest.settle((vec![UNSURE; rows], true), |_, _| UNSURE, parse)
             }
             (Type::Date, None) => rest.settle(
-                each(&texts, digits::date),
+                each(&texts, with_months(Months::date)),
                 |_, _| UNSURE,
                 |text| {
                     if is_cast {
@@ -134,7 +139,7 @@ impl Parser<'_> {
                 },
             ),
             (Type::Timestamp, None) => {
-                rest.settle(each(&texts, digits::timestamp), |_, _| UNSURE, time::parse_timestamp)
+                rest.settle(each(&texts, with_months(Months::timestamp)), |_, _| UNSURE, time::parse_timestamp)
             }
         }
     }

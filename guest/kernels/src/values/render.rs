@@ -24,11 +24,17 @@ pub fn render(column: &Column, ty: &Type) -> Texts {
         Type::Int | Type::Long => in_slots(column.as_slice(), integer),
         Type::Double => in_slots(column.as_slice(), float),
         Type::Decimal { scale, .. } => in_slots(column.as_slice(), |value, slot| exact(value, scale, slot)),
-        Type::Date => in_slots(column.as_slice(), |days, slot| {
-            date(days, slot);
-            0..10
-        }),
-        Type::Timestamp => in_slots(column.as_slice(), timestamp),
+        Type::Date => {
+            let mut dates = Dates::default();
+            in_slots(column.as_slice(), |days, slot| {
+                *slot = dates.text(days);
+                0..10
+            })
+        }
+        Type::Timestamp => {
+            let mut dates = Dates::default();
+            in_slots(column.as_slice(), |micros, slot| timestamp(micros, &mut dates, slot))
+        }
     }
 }
 
@@ -36,7 +42,7 @@ type Written = std::ops::Range<usize>;
 
 /// Gives each value `N` bytes of its own to be written in.
 #[inline(never)]
-fn in_slots<T: Copy, const N: usize>(values: &[T], write: impl Fn(T, &mut [u8; N]) -> Written) -> Texts {
+fn in_slots<T: Copy, const N: usize>(values: &[T], mut write: impl FnMut(T, &mut [u8; N]) -> Written) -> Texts {
     let mut bytes = vec![0; values.len() * N + PADDING];
     let slots = bytes.as_chunks_mut::<N>().0.iter_mut();
     let spans = values.iter().zip(slots).enumerate().map(|(row, (&value, slot))| {
@@ -103,19 +109,25 @@ fn integer(value: i64, slot: &mut [u8; 32]) -> Written {
     start - usize::from(value < 0)..32
 }
 
+#[inline(always)]
 fn float(value: f64, slot: &mut [u8; 32]) -> Written {
-    // Most doubles in logs were short decimals. One of up to 15 digits that gives the double back is its shortest form.
-    const PLACES: usize = 6;
-    let scaled = (value.abs() * decimal::EXACT_POWERS[PLACES]).round_ties_even();
-    if (100.0..1e15).contains(&scaled) && scaled / decimal::EXACT_POWERS[PLACES] == value.abs() {
-        let (whole, fraction) = (scaled as u64 / 1_000_000, eight_digits(scaled as u64 % 1_000_000));
-        let mut whole_slot = [0; 32];
-        let start = integer(whole as i64, &mut whole_slot).start - 8;
-        *array_mut::<16, _>(slot, 8) = *array_mut(&mut whole_slot, 16);
-        *array_mut(slot, 24) = ((fraction | ZEROS) >> 16 << 8 | u64::from(b'.')).to_le_bytes();
-        slot[(start - 1) % 32] = b'-';
-        return start - usize::from(value < 0.0)..31 - ((fraction | 1 << 16).leading_zeros() / 8) as usize;
+    // Most doubles in logs were short decimals. One of up to 14 digits that gives the double back is its shortest form.
+    const UNIT: u64 = 1_000_000;
+    let (size, scaled) = (value.abs(), (value.abs() * UNIT as f64).round_ties_even());
+    // Adding 2^52 leaves a whole number in the low bits.
+    let digits = (scaled + (1u64 << 52) as f64).to_bits() & ((1 << 52) - 1);
+    if !((scaled < 1e14) & (scaled / UNIT as f64 == size) & (digits.wrapping_sub(1) >= 99)) {
+        return any_float(value, slot);
     }
+    let (whole, fraction) = (eight_digits(digits / UNIT), eight_digits(digits % UNIT));
+    *array_mut(slot, 1) = (whole | ZEROS).to_le_bytes();
+    *array_mut(slot, 9) = ((fraction | ZEROS) >> 16 << 8 | u64::from(b'.')).to_le_bytes();
+    slot[first_digit(whole)] = b'-';
+    first_digit(whole) + usize::from(value.is_sign_positive())..16 - ((fraction | 1 << 16).leading_zeros() / 8) as usize
+}
+
+#[inline(never)]
+fn any_float(value: f64, slot: &mut [u8; 32]) -> Written {
     let mut buffer = zmij::Buffer::new();
     let text = buffer.format(value).as_bytes();
     slot[..text.len()].copy_from_slice(text);
@@ -144,16 +156,31 @@ fn exact(value: i128, scale: u8, slot: &mut [u8; 48]) -> Written {
     start - usize::from(value < 0)..48
 }
 
-#[inline(always)]
-fn date(days: i64, slot: &mut [u8; 32]) {
-    let (year, month, day) = time::civil(days);
-    let [y1, y2, y3, y4, m1, m2, d1, d2] = ascii(year * 10_000 + month * 100 + day);
-    *array_mut(slot, 0) = [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2];
+/// The dates written so far. Logs have few, so this spares most of the calendar.
+struct Dates([(i64, [u8; 16]); 128]);
+
+impl Default for Dates {
+    fn default() -> Dates {
+        Dates([(0, *b"1970-01-01      "); 128])
+    }
+}
+
+impl Dates {
+    #[inline(always)]
+    fn text(&mut self, days: i64) -> [u8; 16] {
+        let known = &mut self.0[days as usize % 128];
+        if known.0 != days {
+            let (year, month, day) = time::civil(days);
+            let [y1, y2, y3, y4, m1, m2, d1, d2] = ascii(year * 10_000 + month * 100 + day);
+            *known = (days, [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2, 0, 0, 0, 0, 0, 0]);
+        }
+        known.1
+    }
 }
 
 #[inline(always)]
-fn timestamp(micros: i64, slot: &mut [u8; 32]) -> Written {
-    date(micros.div_euclid(time::DAY), slot);
+fn timestamp(micros: i64, dates: &mut Dates, slot: &mut [u8; 32]) -> Written {
+    *array_mut(slot, 0) = dates.text(micros.div_euclid(time::DAY));
     let in_day = micros.rem_euclid(time::DAY) as u64;
     let (seconds, fraction) = ((in_day / time::SECOND as u64) as u32, (in_day % time::SECOND as u64) as u32);
     let [_, _, h1, h2, m1, m2, s1, s2] = ascii(seconds / 3600 * 10_000 + seconds / 60 % 60 * 100 + seconds % 60);

@@ -21,7 +21,7 @@ use weir_sandbox::{Instance, Task};
 use weir_spec::{Failure, PADDING, to_wire};
 
 /// A block, its index and a few columns of it stay in a core's own cache.
-const BLOCK: usize = 128 << 10;
+const BLOCK: usize = 256 << 10;
 /// Read past a split's end, for the record that straddles it.
 const OVERSHOOT: usize = 1 << 10;
 
