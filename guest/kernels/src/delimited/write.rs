@@ -137,7 +137,13 @@ fn needs_quotes(texts: &Texts, column: &Column, special: Option<Special>, null: 
 
 /// Puts the word for NULL in, and passes the `odd` rows through `escape`.
 #[inline(never)]
-fn rewrite(mut texts: Texts, column: &Column, null: &str, odd: &[bool], escape: impl Fn(&[u8], Span, &mut Buffer)) -> Texts {
+fn rewrite(
+    mut texts: Texts,
+    column: &Column,
+    null: &str,
+    odd: &[bool],
+    escape: impl Fn(&[u8], Span, &mut Buffer),
+) -> Texts {
     let (odd, mut word) = (positions(odd), Span::default());
     if !odd.is_empty() || (!null.is_empty() && column.nulls.is_some()) {
         let mut copy = TextsBuilder::default();
