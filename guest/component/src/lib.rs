@@ -14,9 +14,10 @@ use bindings::{exports::weir::kernel::kernels as exported, weir::kernel::host as
 use std::cell::RefCell;
 use weir_kernels::{
     delimited,
-    task::{Host, Piece, Task},
+    task::{Host, Piece, Setup, Task},
+    udf::{Reply, Request, Udfs},
 };
-use weir_spec::{Failure, Fault, from_wire, to_wire};
+use weir_spec::{Buffers, Failure, Fault, from_wire, to_wire};
 
 struct Imports;
 
@@ -29,6 +30,24 @@ impl Host for Imports {
     fn fail(&mut self, pipeline: usize, failure: Failure) {
         imported::fail(pipeline as u32, &to_wire(&failure));
     }
+}
+
+fn call_udf(binding: usize, instance: u32, request: Request) -> Result<Reply, Fault> {
+    let batch = |Buffers { rows, buffers }| imported::Batch { rows, buffers };
+    let call = |request: imported::Request| imported::udf(binding as u32, instance, request);
+    let reply = match request {
+        Request::Call(arguments) => call(imported::Request::Call(&batch(arguments))),
+        Request::Update { groups, count, arguments } => {
+            call(imported::Request::Update((&groups, count, &batch(arguments))))
+        }
+        Request::Merge { groups, count, states } => call(imported::Request::Merge((&groups, count, &batch(states)))),
+        Request::Take { first, count, results } => call(imported::Request::Take((first, count, results))),
+        Request::Feed { arguments, key_ends } => call(imported::Request::Feed((&batch(arguments), &key_ends))),
+        Request::Pull => call(imported::Request::Pull),
+    };
+    let imported::Reply { batch: imported::Batch { rows, buffers }, parents, done } =
+        reply.map_err(|fault| from_wire(&fault).unwrap_or_else(|garbled| garbled))?;
+    Ok(Reply { batch: Buffers { rows, buffers }, parents, done })
 }
 
 fn encoding_faults<T>(run: impl FnOnce() -> Result<T, Fault>) -> Result<T, Vec<u8>> {
@@ -60,7 +79,12 @@ impl RunningTask {
 
 impl exported::GuestTask for RunningTask {
     fn start(stage: Vec<u8>, partitions: u32, seed: u64) -> Result<exported::Task, Vec<u8>> {
-        let task = encoding_faults(|| Task::start(&from_wire(&stage)?, partitions as usize, seed))?;
+        let task = encoding_faults(|| {
+            Task::start(
+                &from_wire(&stage)?,
+                &Setup { partitions: partitions as usize, seed, udfs: Udfs::new(call_udf) },
+            )
+        })?;
         Ok(exported::Task::new(RunningTask(RefCell::new(Some(task)))))
     }
 
@@ -75,6 +99,10 @@ impl exported::GuestTask for RunningTask {
 
     fn absorb(&self, block: Vec<u8>, low: Vec<u8>, high: Option<Vec<u8>>) -> Result<(), Vec<u8>> {
         encoding_faults(|| self.with(|task| task.absorb(block, &low, high.as_deref(), &mut Imports)))
+    }
+
+    fn drain(&self) {
+        self.with(|task| task.drain(&mut Imports));
     }
 
     fn finish(&self) {

@@ -2,9 +2,10 @@
 
 use crate::{
     Result,
-    column::{Column, ColumnBuilder, gather, positions},
+    column::{Column, ColumnBuilder, Values, gather, positions},
     frame::{Columns, Frame},
     functions::{self, Kernel},
+    udf::{Udf, Udfs},
 };
 use std::rc::Rc;
 use weir_spec::{Expr, Fault, Op, Type, Value};
@@ -13,12 +14,15 @@ use weir_spec::{Expr, Fault, Op, Type, Value};
 pub struct Evaluator {
     node: Node,
     args: Vec<Evaluator>,
-    /// Whether there is no `and` or `or` in it.
+    /// Whether there is no `and`, `or` or user's function in it.
     is_flat: bool,
 }
 
 enum Node {
     Column(usize),
+    Generated(usize),
+    Udf(Udf),
+    Pack,
     Constant(Value, Type),
     Call(Kernel),
     /// `or` if one true argument settles it, `and` if one false argument does.
@@ -30,11 +34,14 @@ enum Node {
 }
 
 impl Evaluator {
-    pub fn new(expr: &Expr) -> Result<Evaluator> {
-        let args = expr.args.iter().map(Evaluator::new).collect::<Result<Vec<_>>>()?;
+    pub fn new(expr: &Expr, udfs: &Udfs) -> Result<Evaluator> {
+        let args = expr.args.iter().map(|arg| Evaluator::new(arg, udfs)).collect::<Result<Vec<_>>>()?;
         let node = match &expr.op {
             Op::Column(index) => Node::Column(*index),
             Op::Literal(value) => Node::Constant(value.clone(), expr.ty.clone()),
+            Op::Generated(index) => Node::Generated(*index),
+            Op::Udf(call) => Node::Udf(udfs.shared(call)),
+            Op::Pack => Node::Pack,
             Op::And => Node::Logic { settled_by: false },
             Op::Or => Node::Logic { settled_by: true },
             Op::Case => Node::Case,
@@ -45,7 +52,7 @@ impl Evaluator {
                 Node::Call((function.prepare)(&functions::Call { expr, constants })?)
             }
         };
-        let is_flat = !matches!(node, Node::Logic { .. }) && args.iter().all(|arg| arg.is_flat);
+        let is_flat = !matches!(node, Node::Logic { .. } | Node::Udf(_)) && args.iter().all(|arg| arg.is_flat);
         Ok(Evaluator { node, args, is_flat }.folded(&expr.ty))
     }
 
@@ -55,23 +62,33 @@ impl Evaluator {
 
     /// A constant that fails is left as it is: it is an error only if some row needs it.
     fn folded(self, ty: &Type) -> Evaluator {
-        if self.args.is_empty() || self.args.iter().any(|arg| arg.constant().is_none()) {
+        if self.args.is_empty()
+            || matches!(self.node, Node::Udf(_))
+            || self.args.iter().any(|arg| arg.constant().is_none())
+        {
             return self;
         }
-        match self.eval(&Frame::new(&Columns { columns: &[], rows: 1 })) {
-            Ok(column) => Evaluator { node: Node::Constant(column.value(0), ty.clone()), args: vec![], is_flat: true },
-            Err(_) => self,
+        match self.eval(&Frame::new(&Columns { columns: &[], rows: 1 })).ok().and_then(|column| column.value(0)) {
+            Some(value) => Evaluator { node: Node::Constant(value, ty.clone()), args: vec![], is_flat: true },
+            None => self,
         }
+    }
+
+    fn eval_args(&self, count: usize, frame: &Frame) -> Result<Vec<Rc<Column>>> {
+        self.args.iter().take(count).map(|arg| arg.eval(frame)).collect()
     }
 
     pub fn eval(&self, frame: &Frame) -> Result<Rc<Column>> {
         match &self.node {
             Node::Column(index) => frame.column(*index),
             Node::Constant(value, ty) => Ok(Rc::new(Column::repeat(value, ty, frame.rows()))),
-            Node::Call(kernel) => {
-                let args = self.args.iter().take(kernel.arity).map(|arg| arg.eval(frame));
-                (kernel.run)(&args.collect::<Result<Vec<_>>>()?)
-            }
+            Node::Generated(index) => frame.column(frame.source_width() + index),
+            Node::Call(kernel) => (kernel.run)(&self.eval_args(kernel.arity, frame)?),
+            Node::Udf(udf) => udf.scalar(&self.eval_args(usize::MAX, frame)?, frame.rows()).map(Rc::new),
+            Node::Pack => Ok(Rc::new(Column::new(
+                Values::Struct { rows: frame.rows(), fields: self.eval_args(usize::MAX, frame)? },
+                None,
+            ))),
             Node::Logic { settled_by } => self.logic(*settled_by, frame).map(Rc::new),
             Node::Case => self.case(frame).map(Rc::new),
             Node::Coalesce => self.coalesce(frame),

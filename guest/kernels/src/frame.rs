@@ -46,12 +46,27 @@ pub struct Frame<'a> {
     decoded: Decoded,
     /// The columns decoded for every row, which all frames of the batch share.
     whole: Decoded,
+    /// How many of the columns are the source's. Steps have added the rest.
+    source_width: usize,
 }
 
 impl<'a> Frame<'a> {
     pub fn new(batch: &'a dyn Batch) -> Frame<'a> {
+        Frame::after(batch, batch.width())
+    }
+
+    /// The rows that a step gave.
+    pub fn after(batch: &'a dyn Batch, source_width: usize) -> Frame<'a> {
         let whole: Decoded = (0..batch.width()).map(|_| OnceCell::new()).collect();
-        Frame { batch, selection: None, decoded: whole.clone(), whole }
+        Frame { batch, selection: None, decoded: whole.clone(), whole, source_width }
+    }
+
+    pub fn width(&self) -> usize {
+        self.whole.len()
+    }
+
+    pub fn source_width(&self) -> usize {
+        self.source_width
     }
 
     pub fn rows(&self) -> usize {
@@ -65,7 +80,7 @@ impl<'a> Frame<'a> {
         }
         let rows = self.selection.as_ref().map_or_else(|| rows.to_vec(), |selected| gather(selected, rows));
         let decoded = (0..self.whole.len()).map(|_| OnceCell::new()).collect();
-        Frame { batch: self.batch, selection: Some(Rc::new(rows)), decoded, whole: self.whole.clone() }
+        Frame { batch: self.batch, selection: Some(Rc::new(rows)), decoded, whole: self.whole.clone(), ..*self }
     }
 
     pub fn column(&self, index: usize) -> Result<Rc<Column>> {

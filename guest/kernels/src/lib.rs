@@ -13,6 +13,7 @@ pub mod key;
 mod simd;
 pub mod sort;
 pub mod task;
+pub mod udf;
 pub mod values;
 
 pub type Result<T, E = weir_spec::Fault> = std::result::Result<T, E>;

@@ -1,6 +1,6 @@
 //! Typed expressions over the columns of a stage.
 
-use crate::Type;
+use crate::{Type, UdfCall};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -10,11 +10,13 @@ pub struct Expr {
     pub ty: Type,
 }
 
-/// Only what must skip some of its arguments is an operation of its own. All else is a `Call`.
+/// A built-in is a `Call`, unless it must skip some of its arguments or may have none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Op {
     Column(usize),
+    /// One of the columns that the pipeline's steps have added.
+    Generated(usize),
     Literal(Value),
     /// An entry of the function table, by name.
     Call(String),
@@ -23,6 +25,10 @@ pub enum Op {
     /// Conditions and results in turn, then the result where no condition holds.
     Case,
     Coalesce,
+    /// A user's scalar function.
+    Udf(Box<UdfCall>),
+    /// A struct of the arguments.
+    Pack,
 }
 
 /// A constant, as its type stores it.
@@ -73,7 +79,7 @@ impl Expr {
     }
 
     pub fn is_constant(&self) -> bool {
-        !self.any(&mut |expr| matches!(expr.op, Op::Column(_)))
+        !self.any(&mut |expr| matches!(expr.op, Op::Column(_) | Op::Generated(_)))
     }
 
     pub fn renumber_columns(&mut self, renumber: &mut impl FnMut(usize) -> usize) {

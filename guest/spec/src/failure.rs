@@ -9,11 +9,13 @@ pub struct Fault {
     pub hint: Option<String>,
     /// The input's column whose inferred type a value did not fit.
     pub misfit: Option<usize>,
+    /// Whether trying the rows again would show which is at fault. After a function has crashed, it would not.
+    pub repeatable: bool,
 }
 
 impl Fault {
     pub fn new(message: impl Into<String>) -> Fault {
-        Fault { message: message.into(), hint: None, misfit: None }
+        Fault { message: message.into(), hint: None, misfit: None, repeatable: true }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Fault {

@@ -1,12 +1,13 @@
 //! A job: one scan and the stages that reduce what it finds.
 
-use crate::{Expr, TimeFormat, Type};
+use crate::{Expr, TimeFormat, Type, UdfBinding, UdfCall};
 use serde::{Deserialize, Serialize};
 
 /// The first stage maps. Each later one reduces what earlier ones sent to it, so they run in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     pub stages: Vec<Stage>,
+    pub udfs: Vec<UdfBinding>,
 }
 
 /// All that a task needs besides its share of the data.
@@ -28,6 +29,8 @@ pub enum Source {
     Groups { keys: Vec<Type>, aggregates: Vec<Aggregate> },
     /// What `Sink::Sort` sends, merged.
     Sorted { limit: Option<u64> },
+    /// What `Sink::Pairs` sends, in order of key and value.
+    Pairs,
     /// The first rows that `Sink::Head` sends.
     Head { limit: u64 },
 }
@@ -56,6 +59,7 @@ pub enum Origin {
 pub struct Pipeline {
     /// Which of the job's statements this serves.
     pub statement: usize,
+    pub steps: Vec<Step>,
     /// Each filter sees only the rows that passed those before it.
     pub filters: Vec<Expr>,
     /// The columns that the sink takes.
@@ -71,6 +75,8 @@ pub enum Sink {
     Combine { keys: usize, aggregates: Vec<Aggregate> },
     /// Sends the first `columns` values on in sorted runs.
     Sort { keys: Vec<SortKey>, columns: usize, limit: Option<u64> },
+    /// Partitions keys and values by the key's hash, in sorted runs.
+    Pairs,
     /// Sends the first rows on as they come.
     Head { limit: u64 },
     /// Encodes rows as text.
@@ -87,11 +93,32 @@ pub enum Target {
     Output(usize),
 }
 
-/// An entry of the aggregate table, by name.
+/// A user's function that gives rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub kind: StepKind,
+    pub filters: Vec<Expr>,
+    pub udf: UdfCall,
+    pub arguments: Vec<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepKind {
+    /// Adds its rows' columns to the row that they came from.
+    Expand { outer: bool },
+    /// Sorts keys and values a lot at a time, and then is like `Reduce`.
+    Combine,
+    /// Takes sorted keys and values. Only its own columns are left after it.
+    Reduce,
+}
+
+/// An entry of the aggregate table, by name, or a user's aggregate, which takes a struct of its arguments.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Aggregate {
     pub function: String,
     pub argument: Type,
+    pub udf: Option<UdfCall>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -117,17 +144,20 @@ pub enum Encoding {
     },
     /// For a table on a terminal: tab-separated, with control characters spelled out.
     Cells,
+    /// One `json` value, over several lines.
+    Indented,
 }
 
 impl Source {
     /// Whether its rows are divided among the reducers by hash.
     pub fn is_partitioned(&self) -> bool {
-        matches!(self, Source::Groups { keys, .. } if !keys.is_empty())
+        *self == Source::Pairs || matches!(self, Source::Groups { keys, .. } if !keys.is_empty())
     }
 }
 
 impl Pipeline {
     pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
-        self.filters.iter_mut().chain(&mut self.values)
+        let steps = self.steps.iter_mut().flat_map(|step| step.filters.iter_mut().chain(&mut step.arguments));
+        steps.chain(&mut self.filters).chain(&mut self.values)
     }
 }

@@ -6,13 +6,17 @@ mod failure;
 mod job;
 mod text;
 mod types;
+mod udf;
 
 pub use census::{Census, Look};
 pub use expr::{Expr, Op, Value};
 pub use failure::{Failure, Fault, excerpt};
-pub use job::{Aggregate, Encoding, Field, Job, Origin, Pipeline, Sink, SortKey, SortOrder, Source, Stage, Target};
+pub use job::{
+    Aggregate, Encoding, Field, Job, Origin, Pipeline, Sink, SortKey, SortOrder, Source, Stage, Step, StepKind, Target,
+};
 pub use text::{Declared, Dialect, FileLayout, Header, ReadOptions, SniffRequest, Sniffed};
 pub use types::{MAX_PRECISION, TimeFormat, Type};
+pub use udf::{Buffers, Constant, UdfBinding, UdfCall, UdfKind, UdfParameter, UdfSignature};
 
 use serde::{Serialize, de::DeserializeOwned};
 

@@ -24,6 +24,13 @@ pub enum Type {
     Date,
     /// Microseconds since 1970-01-01 00:00:00 UTC.
     Timestamp,
+    Binary,
+    /// Any JSON value, held as compact text.
+    Json,
+    Array(Box<Type>),
+    /// The key's type and the value's.
+    Map(Box<[Type; 2]>),
+    Struct(Vec<(String, Type)>),
 }
 
 impl Type {
@@ -42,6 +49,29 @@ impl Type {
 
     pub fn is_time(&self) -> bool {
         matches!(self, Type::Date | Type::Timestamp)
+    }
+
+    pub fn is_nested(&self) -> bool {
+        matches!(self, Type::Array(_) | Type::Map(_) | Type::Struct(_))
+    }
+
+    /// The types directly inside this one.
+    pub fn children(&self) -> impl Iterator<Item = &Type> {
+        let (plain, named): (&[Type], &[(String, Type)]) = match self {
+            Type::Array(item) => (std::slice::from_ref(item), &[]),
+            Type::Map(entry) => (&entry[..], &[]),
+            Type::Struct(fields) => (&[], fields),
+            _ => (&[], &[]),
+        };
+        plain.iter().chain(named.iter().map(|(_, ty)| ty))
+    }
+
+    /// An array's item, or a map's entry.
+    pub fn item(&self) -> Type {
+        match self {
+            Type::Array(item) => (**item).clone(),
+            _ => Type::Struct(["key", "value"].map(String::from).into_iter().zip(self.children().cloned()).collect()),
+        }
     }
 
     /// Digits after the point of an exact number.
@@ -68,7 +98,7 @@ impl Type {
 
     /// The name with its article, for messages.
     pub fn a(&self) -> String {
-        format!("{} {self}", if *self == Type::Int { "an" } else { "a" })
+        format!("{} {self}", if matches!(self, Type::Int | Type::Array(_)) { "an" } else { "a" })
     }
 }
 
@@ -84,6 +114,20 @@ impl fmt::Display for Type {
             Type::String => "string",
             Type::Date => "date",
             Type::Timestamp => "timestamp",
+            Type::Binary => "binary",
+            Type::Json => "json",
+            Type::Array(item) => return write!(f, "array<{item}>"),
+            Type::Map(entry) => return write!(f, "map<{},{}>", entry[0], entry[1]),
+            Type::Struct(fields) => {
+                let is_plain = |name: &str| {
+                    !name.starts_with(char::is_numeric) && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+                };
+                let field = |(name, ty): &(String, Type)| match is_plain(name) {
+                    true => format!("{name}:{ty}"),
+                    false => format!("`{}`:{ty}", name.replace('`', "``")),
+                };
+                return write!(f, "struct<{}>", fields.iter().map(field).collect::<Vec<_>>().join(","));
+            }
         })
     }
 }

@@ -3,7 +3,7 @@
 //! A block is its row and column counts, each column in turn, and padding. A column is a byte that says whether NULL
 //! flags follow, the flags, a tag, and its values. Integers take the fewest bytes that hold all of a column's.
 
-use super::{Buffer, Column, Span, Texts, Values, gather};
+use super::{Buffer, Column, List, Span, Texts, Values, gather};
 use bytemuck::{Pod, cast_slice, pod_collect_to_vec};
 use std::rc::Rc;
 use weir_spec::PADDING;
@@ -15,32 +15,46 @@ const WIDE: u8 = 2;
 const WIDE_AS_INT: u8 = 3;
 const FLOAT: u8 = 4;
 const TEXT: u8 = 5;
+const BYTES: u8 = 6;
+const LIST: u8 = 7;
+const STRUCT: u8 = 8;
 
 /// Replaces what `out` holds with a block of the given rows.
 pub fn write_block(columns: &[Rc<Column>], rows: &[u32], out: &mut Buffer) {
     out.clear();
     out.push(cast_slice(&[rows.len() as u32, columns.len() as u32]));
-    for column in columns {
-        out.push(&[u8::from(column.nulls.is_some())]);
-        if let Some(nulls) = &column.nulls {
-            out.push(cast_slice(&gather(nulls, rows)));
-        }
-        match &column.values {
-            Values::Bool(values) => write_tagged(BOOL, cast_slice(&gather(values, rows)), out),
-            Values::Float(values) => write_tagged(FLOAT, cast_slice(&gather(values, rows)), out),
-            Values::Int(values) => write_ints(INT, &gather(values, rows), out),
-            Values::Wide(values) => {
-                let values = gather(values, rows);
-                if values.iter().all(|&value| value as i64 as i128 == value) {
-                    write_ints(WIDE_AS_INT, &values.iter().map(|&value| value as i64).collect::<Vec<_>>(), out);
-                } else {
-                    write_tagged(WIDE, cast_slice(&values), out);
-                }
+    columns.iter().for_each(|column| write_column(column, rows, out));
+    out.append(PADDING);
+}
+
+fn write_column(column: &Column, rows: &[u32], out: &mut Buffer) {
+    out.push(&[u8::from(column.nulls.is_some())]);
+    if let Some(nulls) = &column.nulls {
+        out.push(cast_slice(&gather(nulls, rows)));
+    }
+    match &column.values {
+        Values::Bool(values) => write_tagged(BOOL, cast_slice(&gather(values, rows)), out),
+        Values::Float(values) => write_tagged(FLOAT, cast_slice(&gather(values, rows)), out),
+        Values::Int(values) => write_ints(INT, &gather(values, rows), out),
+        Values::Wide(values) => {
+            let values = gather(values, rows);
+            if values.iter().all(|&value| value as i64 as i128 == value) {
+                write_ints(WIDE_AS_INT, &values.iter().map(|&value| value as i64).collect::<Vec<_>>(), out);
+            } else {
+                write_tagged(WIDE, cast_slice(&values), out);
             }
-            Values::Text(texts) => write_texts(&texts.with_spans(gather(&texts.spans, rows)), out),
+        }
+        Values::Text(texts) => write_texts(TEXT, &texts.with_spans(gather(&texts.spans, rows)), out),
+        Values::Bytes(texts) => write_texts(BYTES, &texts.with_spans(gather(&texts.spans, rows)), out),
+        Values::List(list) => {
+            write_ints(LIST, &rows.iter().map(|&row| list.range(row as usize).len() as i64).collect::<Vec<_>>(), out);
+            write_column(&list.items, &list.items_of(rows), out);
+        }
+        Values::Struct { fields, .. } => {
+            write_tagged(STRUCT, &(fields.len() as u32).to_ne_bytes(), out);
+            fields.iter().for_each(|field| write_column(field, rows, out));
         }
     }
-    out.append(PADDING);
 }
 
 fn write_tagged(tag: u8, bytes: &[u8], out: &mut Buffer) {
@@ -61,8 +75,8 @@ fn write_ints(tag: u8, values: &[i64], out: &mut Buffer) {
     }
 }
 
-fn write_texts(texts: &Texts, out: &mut Buffer) {
-    write_ints(TEXT, &texts.spans.iter().map(|span| span.len() as i64).collect::<Vec<_>>(), out);
+fn write_texts(tag: u8, texts: &Texts, out: &mut Buffer) {
+    write_ints(tag, &texts.spans.iter().map(|span| span.len() as i64).collect::<Vec<_>>(), out);
     out.push_all(texts);
 }
 
@@ -119,7 +133,19 @@ impl<'a> Reader<'a> {
             WIDE => Values::Wide(self.values(i128::from_ne_bytes)),
             WIDE_AS_INT => Values::Wide(self.ints(i128::from)),
             FLOAT => Values::Float(self.values(f64::from_ne_bytes)),
-            _ => Values::Text(self.texts()),
+            TEXT => Values::Text(self.texts()),
+            BYTES => Values::Bytes(self.texts()),
+            LIST => {
+                let offsets = List::offsets_of(self.ints(|len| len as usize).into_iter());
+                let rows = std::mem::replace(&mut self.rows, offsets[offsets.len() - 1] as usize);
+                let items = Rc::new(self.column());
+                self.rows = rows;
+                Values::List(List { offsets, items })
+            }
+            _ => {
+                let count = u32::from_ne_bytes([(); 4].map(|()| self.byte()));
+                Values::Struct { rows: self.rows, fields: (0..count).map(|_| Rc::new(self.column())).collect() }
+            }
         };
         Column::new(values, nulls)
     }

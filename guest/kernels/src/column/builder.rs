@@ -1,11 +1,15 @@
 //! Joins columns end to end.
 
-use super::{Column, Scalar, TextsBuilder, Values, each_storage};
+use super::{Column, List, Scalar, TextsBuilder, Values};
+use std::rc::Rc;
 
 #[derive(Default)]
 pub struct ColumnBuilder {
-    plain: Option<Values>,
+    /// The values, if they are plain. Otherwise none, to show how they are stored.
+    values: Option<Values>,
     texts: TextsBuilder,
+    list_lens: Vec<usize>,
+    children: Vec<ColumnBuilder>,
     /// Reaches only as far as the last batch that had a NULL.
     nulls: Vec<bool>,
     rows: usize,
@@ -13,11 +17,22 @@ pub struct ColumnBuilder {
 
 impl ColumnBuilder {
     pub fn append(&mut self, column: &Column) {
-        match (&mut self.plain, &column.values) {
-            (_, Values::Text(texts)) => self.texts.extend(texts),
-            (None, values) => self.plain = Some(values.clone()),
-            (Some(plain), values) => {
-                each_storage!(plain, held => held.extend_from_slice(Scalar::unwrap(values)), _ => unreachable!())
+        let from = &column.values;
+        match self.values.get_or_insert_with(|| column.take(&[]).values) {
+            Values::Bool(held) => held.extend_from_slice(Scalar::unwrap(from)),
+            Values::Int(held) => held.extend_from_slice(Scalar::unwrap(from)),
+            Values::Wide(held) => held.extend_from_slice(Scalar::unwrap(from)),
+            Values::Float(held) => held.extend_from_slice(Scalar::unwrap(from)),
+            Values::Text(_) | Values::Bytes(_) => self.texts.extend(column.texts()),
+            Values::List(_) | Values::Struct { .. } => {
+                let children = if let Values::List(list) = from {
+                    self.list_lens.extend((0..column.rows()).map(|row| list.range(row).len()));
+                    std::slice::from_ref(&list.items)
+                } else {
+                    column.fields()
+                };
+                self.children.resize_with(children.len(), ColumnBuilder::default);
+                self.children.iter_mut().zip(children).for_each(|(held, child)| held.append(child));
             }
         }
         if let Some(nulls) = &column.nulls {
@@ -29,7 +44,9 @@ impl ColumnBuilder {
 
     /// About how much memory is held.
     pub fn bytes(&self) -> usize {
-        self.rows * size_of::<u64>() + self.texts.buffer.len()
+        self.rows * size_of::<u64>()
+            + self.texts.buffer.len()
+            + self.children.iter().map(ColumnBuilder::bytes).sum::<usize>()
     }
 
     pub fn finish(mut self) -> Column {
@@ -37,6 +54,16 @@ impl ColumnBuilder {
             self.nulls.resize(self.rows, false);
             self.nulls
         });
-        Column::new(self.plain.unwrap_or_else(|| Values::Text(self.texts.finish())), nulls)
+        let mut children: Vec<_> = self.children.into_iter().map(|child| Rc::new(child.finish())).collect();
+        let values = match self.values.expect("a builder is given at least one column") {
+            Values::Text(_) => Values::Text(self.texts.finish()),
+            Values::Bytes(_) => Values::Bytes(self.texts.finish()),
+            Values::List(_) => {
+                Values::List(List { offsets: List::offsets_of(self.list_lens.into_iter()), items: children.remove(0) })
+            }
+            Values::Struct { .. } => Values::Struct { rows: self.rows, fields: children },
+            plain => plain,
+        };
+        Column::new(values, nulls)
     }
 }

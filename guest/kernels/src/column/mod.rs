@@ -2,11 +2,13 @@
 
 mod block;
 mod builder;
+mod list;
 mod rows;
 mod texts;
 
 pub use block::{read_block, write_block};
 pub use builder::ColumnBuilder;
+pub use list::List;
 pub use rows::RowBuilder;
 pub use texts::{Buffer, Span, Texts, TextsBuilder, padded};
 
@@ -32,7 +34,14 @@ pub enum Values {
     /// A decimal's digits, without the point.
     Wide(Vec<i128>),
     Float(Vec<f64>),
+    /// `string` and `json`.
     Text(Texts),
+    Bytes(Texts),
+    List(List),
+    Struct {
+        rows: usize,
+        fields: Vec<Rc<Column>>,
+    },
 }
 
 /// A type that a column stores in a plain vector.
@@ -57,20 +66,6 @@ macro_rules! scalars {
 }
 scalars!(bool => Bool, i64 => Int, i128 => Wide, f64 => Float);
 
-/// Runs one expression on whichever plain vector `values` holds, and another on text.
-macro_rules! each_storage {
-    ($values:expr, $vector:ident => $plain:expr, $texts:pat => $text:expr) => {
-        match $values {
-            $crate::column::Values::Bool($vector) => $plain,
-            $crate::column::Values::Int($vector) => $plain,
-            $crate::column::Values::Wide($vector) => $plain,
-            $crate::column::Values::Float($vector) => $plain,
-            $crate::column::Values::Text($texts) => $text,
-        }
-    };
-}
-pub(crate) use each_storage;
-
 impl Values {
     /// `rows` zeros, stored as `ty` is.
     pub fn zeros(ty: &Type, rows: usize) -> Values {
@@ -79,7 +74,14 @@ impl Values {
             Type::Int | Type::Long | Type::Date | Type::Timestamp => Values::Int(vec![0; rows]),
             Type::Decimal { .. } => Values::Wide(vec![0; rows]),
             Type::Double => Values::Float(vec![0.0; rows]),
-            Type::String => Values::Text(Texts::repeat(b"", rows)),
+            Type::String | Type::Json => Values::Text(Texts::repeat(b"", rows)),
+            Type::Binary => Values::Bytes(Texts::repeat(b"", rows)),
+            Type::Array(_) | Type::Map(_) => {
+                Values::List(List { offsets: vec![0; rows + 1], items: Rc::new(Column::nulls(&ty.item(), 0)) })
+            }
+            Type::Struct(_) => {
+                Values::Struct { rows, fields: ty.children().map(|ty| Rc::new(Column::nulls(ty, rows))).collect() }
+            }
         }
     }
 }
@@ -97,9 +99,13 @@ impl Column {
         Column::new(Values::Text(texts), nulls)
     }
 
+    pub fn nulls(ty: &Type, rows: usize) -> Column {
+        Column::new(Values::zeros(ty, rows), Some(vec![true; rows]))
+    }
+
     pub fn repeat(value: &Value, ty: &Type, rows: usize) -> Column {
         match *value {
-            Value::Null => Column::new(Values::zeros(ty, rows), Some(vec![true; rows])),
+            Value::Null => Column::nulls(ty, rows),
             Value::Bool(value) => Column::of(vec![value; rows], None),
             Value::Int(value) => Column::of(vec![value; rows], None),
             Value::Wide(value) => Column::of(vec![value; rows], None),
@@ -109,7 +115,15 @@ impl Column {
     }
 
     pub fn rows(&self) -> usize {
-        each_storage!(&self.values, values => values.len(), texts => texts.spans.len())
+        match &self.values {
+            Values::Bool(values) => values.len(),
+            Values::Int(values) => values.len(),
+            Values::Wide(values) => values.len(),
+            Values::Float(values) => values.len(),
+            Values::Text(texts) | Values::Bytes(texts) => texts.spans.len(),
+            Values::List(list) => list.offsets.len() - 1,
+            Values::Struct { rows, .. } => *rows,
+        }
     }
 
     pub fn as_slice<T: Scalar>(&self) -> &[T] {
@@ -117,8 +131,15 @@ impl Column {
     }
 
     pub fn texts(&self) -> &Texts {
-        let Values::Text(texts) = &self.values else { unreachable!("the planner has checked the types") };
+        let (Values::Text(texts) | Values::Bytes(texts)) = &self.values else {
+            unreachable!("the planner has checked the types")
+        };
         texts
+    }
+
+    pub fn fields(&self) -> &[Rc<Column>] {
+        let Values::Struct { fields, .. } = &self.values else { unreachable!("the planner has checked the types") };
+        fields
     }
 
     #[inline]
@@ -126,22 +147,46 @@ impl Column {
         self.nulls.as_ref().is_some_and(|nulls| nulls[row])
     }
 
-    pub fn value(&self, row: usize) -> Value {
-        match &self.values {
+    /// Binary and nested values have no such form.
+    pub fn value(&self, row: usize) -> Option<Value> {
+        Some(match &self.values {
             _ if self.is_null(row) => Value::Null,
             Values::Bool(values) => Value::Bool(values[row]),
             Values::Int(values) => Value::Int(values[row]),
             Values::Wide(values) => Value::Wide(values[row]),
             Values::Float(values) => Value::Float(values[row].to_bits()),
             Values::Text(texts) => Value::Text(texts.str(row).into()),
-        }
+            Values::Bytes(_) | Values::List(_) | Values::Struct { .. } => return None,
+        })
     }
 
     pub fn take(&self, rows: &[u32]) -> Column {
-        let values = each_storage!(&self.values,
-            values => Scalar::wrap(gather(values, rows)),
-            texts => Values::Text(texts.with_spans(gather(&texts.spans, rows))));
+        let values = match &self.values {
+            Values::Bool(values) => Values::Bool(gather(values, rows)),
+            Values::Int(values) => Values::Int(gather(values, rows)),
+            Values::Wide(values) => Values::Wide(gather(values, rows)),
+            Values::Float(values) => Values::Float(gather(values, rows)),
+            Values::Text(texts) => Values::Text(texts.with_spans(gather(&texts.spans, rows))),
+            Values::Bytes(texts) => Values::Bytes(texts.with_spans(gather(&texts.spans, rows))),
+            Values::List(list) => Values::List(list.take(rows)),
+            Values::Struct { fields, .. } => Values::Struct {
+                rows: rows.len(),
+                fields: fields.iter().map(|field| Rc::new(field.take(rows))).collect(),
+            },
+        };
         Column::new(values, self.nulls.as_ref().map(|nulls| gather(nulls, rows)))
+    }
+
+    /// Puts these rows at the given ascending places among `total`. The others are NULL.
+    pub fn spread(self, places: &[u32], total: usize, ty: &Type) -> Column {
+        if places.len() == total {
+            return self;
+        }
+        let (mut with_null, mut picks) = (ColumnBuilder::default(), vec![places.len() as u32; total]);
+        with_null.append(&self);
+        with_null.append(&Column::nulls(ty, 1));
+        (0..).zip(places).for_each(|(row, &place)| picks[place as usize] = row);
+        with_null.finish().take(&picks)
     }
 
     /// For each row of a condition, whether it is `wanted` and not NULL.

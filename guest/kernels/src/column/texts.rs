@@ -165,6 +165,16 @@ impl Buffer {
         self.append(bytes.len())[..bytes.len()].copy_from_slice(bytes);
     }
 
+    #[inline(always)]
+    pub fn push_byte(&mut self, byte: u8) {
+        self.append(1)[0] = byte;
+    }
+
+    pub fn into_filled(mut self) -> Vec<u8> {
+        self.bytes.truncate(self.len);
+        self.bytes
+    }
+
     /// The span of whatever `write` adds.
     #[inline(always)]
     pub fn span_of(&mut self, write: impl FnOnce(&mut Buffer)) -> Span {
@@ -184,6 +194,17 @@ impl Buffer {
         self.reserve(span.len());
         simd::copy(bytes, span.start(), span.len(), &mut self.bytes, self.len);
         self.len += span.len();
+    }
+}
+
+impl std::io::Write for Buffer {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.push(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
     }
 }
 

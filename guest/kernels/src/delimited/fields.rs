@@ -152,13 +152,15 @@ impl Batch for ScanBatch<'_> {
                 None => Column::repeat(&Value::Null, &field.ty, count),
                 Some(position) => {
                     let spans = records.raw(position, rows);
-                    let nulls = records.nulls(&spans, matches!(field.ty, Type::String | Type::Null));
+                    let nulls = records.nulls(&spans, matches!(field.ty, Type::String | Type::Binary | Type::Null));
                     let mode = if field.inferred { Mode::Inferred } else { Mode::Declared };
                     let parser = Parser { ty: &field.ty, format: field.format.as_ref(), mode };
-                    parser.column(records.unquoted(spans, field.ty == Type::String), nulls).map_err(|Misfit(row)| {
-                        let texts = records.unquoted(records.raw(position, rows), true);
-                        Fault { misfit: field.inferred.then_some(column), ..misfit(field, texts.get(row)) }
-                    })?
+                    parser
+                        .column(records.unquoted(spans, !field.ty.is_number() && !field.ty.is_time()), nulls)
+                        .map_err(|Misfit(row)| {
+                            let texts = records.unquoted(records.raw(position, rows), true);
+                            Fault { misfit: field.inferred.then_some(column), ..misfit(field, texts.get(row)) }
+                        })?
                 }
             },
         };

@@ -5,7 +5,7 @@ use crate::{
     column::{Buffer, Column, RowBuilder, Span, Texts, TextsBuilder, padded, positions},
     simd,
     task::{Outlet, Piece, Sink},
-    values::render::render,
+    values::{json, render::render},
 };
 use std::rc::Rc;
 use weir_spec::{Encoding, Type};
@@ -36,6 +36,12 @@ impl Writer {
         let (delimiter, line_separator, null) = match &self.encoding {
             Encoding::Delimited { delimiter, line_separator, null } => (&delimiter[..], &line_separator[..], &null[..]),
             Encoding::Cells => ("\t", "\n", "NULL"),
+            Encoding::Indented => {
+                let texts = json::to_json(&columns[0], &self.types[0]);
+                self.out.clear();
+                (0..rows).for_each(|row| self.out.push(&[&json::indented(texts.get(row)), &b"\n"[..]].concat()));
+                return self.out.filled();
+            }
         };
         let special = Special::new([delimiter, line_separator].map(|separator| separator.as_bytes()[0]));
         let separators = (delimiter.repeat(columns.len() - 1) + line_separator).into_bytes();
@@ -159,15 +165,15 @@ fn rewrite(
 }
 
 fn quote(bytes: &[u8], span: Span, out: &mut Buffer) {
-    out.append(1)[0] = b'"';
+    out.push_byte(b'"');
     let mut at = span.start();
     while let Some(distance) = simd::find(bytes, at, span.end() - at, |bytes| bytes.simd_eq(u8x16::splat(b'"'))) {
         out.push_span(bytes, Span::new(at, distance + 1));
-        out.append(1)[0] = b'"';
+        out.push_byte(b'"');
         at += distance + 1;
     }
     out.push_span(bytes, Span::new(at, span.end() - at));
-    out.append(1)[0] = b'"';
+    out.push_byte(b'"');
 }
 
 /// Data must not be able to move a terminal's cursor.

@@ -3,9 +3,9 @@
 use super::{Call, Function, Kernel, by_row, doc, identity, kernel, map};
 use crate::{
     Result,
-    column::{Column, Scalar},
+    column::{Column, Scalar, Span},
     values::{
-        decimal,
+        decimal, json,
         parse::{Misfit, Mode, Parser},
         render::render,
         time::DAY,
@@ -40,6 +40,10 @@ pub fn can_cast(from: &Type, to: &Type) -> bool {
     let counts = |ty: &Type| ty.is_number() || *ty == Type::Bool;
     matches!(from, Type::Null | Type::String)
         || *to == Type::String
+        || *to == Type::Json
+        || *from == Type::Json
+        || (from.is_nested() && to.is_nested())
+        || from == to
         || (counts(from) && counts(to))
         || (from.is_time() && to.is_time())
 }
@@ -62,6 +66,29 @@ fn prepare(call: &Call, mode: Mode) -> Result<Kernel> {
             identity()
         }
         (Type::Null, _) => kernel(move |args| Ok(Column::repeat(&Value::Null, &to, args[0].rows()))),
+        (Type::Binary, Type::String) => kernel(move |args| {
+            let texts = args[0].texts();
+            let valid = |row| match simdutf8::basic::from_utf8(texts.get(row)) {
+                Err(_) if mode == Mode::Cast => Err(misfit(texts.get(row), &to)),
+                text => Ok(text.ok().map(|_| true)),
+            };
+            // What is not text must not stay under a NULL either.
+            let nulls = by_row(args, valid)?.nulls;
+            let kept = |(row, &span): (usize, &Span)| {
+                if nulls.as_ref().is_some_and(|nulls| nulls[row]) { Span::default() } else { span }
+            };
+            Ok(Column::of_texts(texts.with_spans(texts.spans.iter().enumerate().map(kept).collect()), nulls))
+        }),
+        (_, Type::Json) if from != Type::String => {
+            kernel(move |args| Ok(Column::of_texts(json::to_json(&args[0], &from), args[0].nulls.clone())))
+        }
+        _ if to != Type::String && (from == Type::Json || from.is_nested()) => kernel(move |args| {
+            let texts = json::to_json(&args[0], &from);
+            let (column, bad) = json::parse(&texts, args[0].nulls.as_deref(), &to);
+            bad.iter()
+                .position(|&bad| bad && mode == Mode::Cast)
+                .map_or(Ok(column), |row| Err(misfit(texts.get(row), &to)))
+        }),
         (_, Type::String) => kernel(move |args| Ok(Column::of_texts(render(&args[0], &from), args[0].nulls.clone()))),
         (Type::String, _) => kernel(move |args| {
             let (texts, parser) = (args[0].texts(), Parser { ty: &to, format: None, mode });

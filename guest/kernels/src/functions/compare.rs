@@ -94,12 +94,17 @@ fn compare(args: Args, holds: impl Fn(Ordering) -> bool) -> Column {
         Values::Int(_) => zip(args, |a: i64, b| holds(a.cmp(&b))),
         Values::Wide(_) => zip(args, |a: i128, b| holds(a.cmp(&b))),
         Values::Float(_) => zip(args, |a, b| holds(float_rank(a).cmp(&float_rank(b)))),
-        Values::Text(left) => {
-            let right = args[1].texts();
-            let pairs = left.spans.iter().zip(&right.spans);
-            Column::of(pairs.map(|(a, &b)| holds(a.compare(&left.bytes, b, &right.bytes))).collect(), any_null(args))
+        Values::Text(left) | Values::Bytes(left) => compare_texts(left, args[1].texts(), args, holds),
+        Values::List(_) | Values::Struct { .. } => {
+            let [left, right] = [0, 1].map(|side| key::encode_ascending(&args[side..=side], args[0].rows()));
+            compare_texts(&left, &right, args, holds)
         }
     }
+}
+
+fn compare_texts(left: &Texts, right: &Texts, args: Args, holds: impl Fn(Ordering) -> bool) -> Column {
+    let pairs = left.spans.iter().zip(&right.spans);
+    Column::of(pairs.map(|(a, &b)| holds(a.compare(&left.bytes, b, &right.bytes))).collect(), any_null(args))
 }
 
 fn extreme(args: Args, beats: impl Fn(Ordering) -> bool + Copy) -> Column {

@@ -2,10 +2,12 @@
 
 use crate::{
     Result,
-    column::{Column, Scalar, TextsBuilder, Values},
+    column::{Column, Scalar, TextsBuilder, Values, positions},
+    key,
     values::decimal,
 };
-use std::{cmp::Ordering, mem::take};
+use std::{cmp::Ordering, mem::take, rc::Rc};
+use weir_spec::{SortOrder, Type};
 
 /// Which group each row of a batch belongs to.
 #[derive(Clone, Copy)]
@@ -25,11 +27,11 @@ pub trait Accumulator {
     }
 
     /// The state of each of `count` groups, which are then forgotten.
-    fn take_state(&mut self, count: usize) -> Column;
+    fn take_state(&mut self, count: usize) -> Result<Column>;
 
     /// The result of each of `count` groups.
     fn finish(&mut self, count: usize) -> Result<Column> {
-        Ok(self.take_state(count))
+        self.take_state(count)
     }
 }
 
@@ -69,9 +71,9 @@ impl Accumulator for Count {
         Ok(())
     }
 
-    fn take_state(&mut self, count: usize) -> Column {
+    fn take_state(&mut self, count: usize) -> Result<Column> {
         self.counts.resize(count, 0);
-        Column::of(take(&mut self.counts), None)
+        Ok(Column::of(take(&mut self.counts), None))
     }
 }
 
@@ -134,8 +136,8 @@ impl Accumulator for ExactSum {
         if overflowed { Err(decimal::overflow("a sum")) } else { Ok(()) }
     }
 
-    fn take_state(&mut self, count: usize) -> Column {
-        self.0.take(count)
+    fn take_state(&mut self, count: usize) -> Result<Column> {
+        Ok(self.0.take(count))
     }
 
     fn finish(&mut self, count: usize) -> Result<Column> {
@@ -156,8 +158,8 @@ impl Accumulator for FloatSum {
         Ok(())
     }
 
-    fn take_state(&mut self, count: usize) -> Column {
-        self.0.take(count)
+    fn take_state(&mut self, count: usize) -> Result<Column> {
+        Ok(self.0.take(count))
     }
 }
 
@@ -175,12 +177,14 @@ impl<T: Scalar, F: Fn(T, T) -> bool> Accumulator for Extreme<T, F> {
         Ok(())
     }
 
-    fn take_state(&mut self, count: usize) -> Column {
-        self.slots.take(count)
+    fn take_state(&mut self, count: usize) -> Result<Column> {
+        Ok(self.slots.take(count))
     }
 }
 
+/// Compares text as it is, and binary and nested values by their keys.
 struct TextExtreme {
+    ty: Type,
     best: Vec<Option<Vec<u8>>>,
     wanted: Ordering,
 }
@@ -188,7 +192,9 @@ struct TextExtreme {
 impl Accumulator for TextExtreme {
     fn update(&mut self, to: Assignment, values: &Column) -> Result<()> {
         self.best.resize(to.count, None);
-        let texts = values.texts();
+        let keys =
+            (self.ty != Type::String).then(|| key::encode([(values, SortOrder::default())].into_iter(), values.rows()));
+        let texts = keys.as_ref().unwrap_or_else(|| values.texts());
         for (row, &group) in to.groups.iter().enumerate().filter(|(row, _)| !values.is_null(*row)) {
             match &mut self.best[group as usize] {
                 Some(best) if texts.get(row).cmp(best) == self.wanted => texts.get(row).clone_into(best),
@@ -199,16 +205,21 @@ impl Accumulator for TextExtreme {
         Ok(())
     }
 
-    fn take_state(&mut self, count: usize) -> Column {
+    fn take_state(&mut self, count: usize) -> Result<Column> {
         self.best.resize(count, None);
         let (best, mut texts) = (take(&mut self.best), TextsBuilder::default());
-        best.iter().for_each(|text| texts.push(text.as_deref().unwrap_or_default()));
-        Column::of_texts(texts.finish(), Some(best.iter().map(Option::is_none).collect()))
+        best.iter().flatten().for_each(|text| texts.push(text));
+        let (texts, places) = (texts.finish(), positions(&best.iter().map(Option::is_some).collect::<Vec<_>>()));
+        let column = match &self.ty {
+            Type::String => Column::of_texts(texts, None),
+            ty => Rc::unwrap_or_clone(key::decode(&texts.bytes, &texts.spans, std::slice::from_ref(ty)).remove(0)),
+        };
+        Ok(column.spread(&places, count, &self.ty))
     }
 }
 
 /// The greatest value of each group, or the least.
-pub fn extreme<const GREATEST: bool>(ty: &weir_spec::Type) -> Box<dyn Accumulator> {
+pub fn extreme<const GREATEST: bool>(ty: &Type) -> Box<dyn Accumulator> {
     fn by<const GREATEST: bool, T: Scalar, R: Ord>(rank: impl Fn(T) -> R + 'static) -> Box<dyn Accumulator> {
         let beats = move |a, b| if GREATEST { rank(a) > rank(b) } else { rank(a) < rank(b) };
         Box::new(Extreme { slots: Slots::default(), beats })
@@ -218,7 +229,8 @@ pub fn extreme<const GREATEST: bool>(ty: &weir_spec::Type) -> Box<dyn Accumulato
         Values::Int(_) => by::<GREATEST, i64, _>(|value| value),
         Values::Wide(_) => by::<GREATEST, i128, _>(|value| value),
         Values::Float(_) => by::<GREATEST, f64, _>(crate::column::float_rank),
-        Values::Text(_) => Box::new(TextExtreme {
+        _ => Box::new(TextExtreme {
+            ty: ty.clone(),
             best: Vec::new(),
             wanted: if GREATEST { Ordering::Greater } else { Ordering::Less },
         }),

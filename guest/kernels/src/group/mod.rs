@@ -9,7 +9,8 @@ use crate::{
     Result,
     column::{Buffer, Column, Texts, TextsBuilder, write_block},
     functions, key,
-    task::{BATCH_ROWS, Outlet, Piece, Sink},
+    task::{BATCH_ROWS, Outlet, Piece, Setup, Sink},
+    udf::UdfAccumulator,
 };
 use accumulators::{Accumulator, Assignment};
 use std::{mem::take, rc::Rc};
@@ -26,12 +27,22 @@ const TRIAL_GROUPS: usize = 1 << 15;
 const PASSED_ROWS: usize = 1 << 21;
 const PASSED_LOT: usize = 1 << 13;
 
-fn accumulators(aggregates: &[Aggregate]) -> Result<Vec<Box<dyn Accumulator>>> {
-    let start = |aggregate: &Aggregate| match functions::aggregate(&aggregate.function) {
-        Some(function) => Ok((function.start)(&aggregate.argument)),
-        None => Err(Fault::new(format!("no aggregate `{}`", aggregate.function))),
+fn accumulators(aggregates: &[Aggregate], setup: &Setup) -> Result<Vec<Box<dyn Accumulator>>> {
+    let start = |aggregate: &Aggregate| match (&aggregate.udf, functions::aggregate(&aggregate.function)) {
+        (Some(call), _) => Ok(Box::new(UdfAccumulator(setup.udfs.exclusive(call))) as Box<dyn Accumulator>),
+        (None, Some(function)) => Ok((function.start)(&aggregate.argument)),
+        (None, None) => Err(Fault::new(format!("no aggregate `{}`", aggregate.function))),
     };
     aggregates.iter().map(start).collect()
+}
+
+/// The given rows of each partition, in their order.
+pub fn partition(keys: &Texts, rows: impl ExactSizeIterator<Item = u32>, partitions: usize) -> Vec<Vec<u32>> {
+    let mut members: Vec<Vec<u32>> =
+        (0..partitions).map(|_| Vec::with_capacity(rows.len() / partitions * 5 / 4)).collect();
+    let hashes = key::hashes(keys, PARTITION_SEED);
+    rows.for_each(|row| members[((u64::from(hashes[row as usize]) * partitions as u64) >> 32) as usize].push(row));
+    members
 }
 
 /// Aggregates a task's rows, and sends each group's state to the reducer that its key hashes to.
@@ -50,12 +61,13 @@ pub struct Combiner {
 }
 
 impl Combiner {
-    pub fn new(key_count: usize, aggregates: &[Aggregate], partitions: usize, seed: u64) -> Result<Combiner> {
+    pub fn new(key_count: usize, aggregates: &[Aggregate], setup: &Setup) -> Result<Combiner> {
+        let &Setup { partitions, seed, .. } = setup;
         Ok(Combiner {
             key_count,
             partitions: if key_count == 0 { 1 } else { partitions },
             seed,
-            accumulators: accumulators(aggregates)?,
+            accumulators: accumulators(aggregates, setup)?,
             table: KeyTable::new(seed),
             trial: (0, 0),
             rows_to_pass: 0,
@@ -117,27 +129,28 @@ impl Sink for Combiner {
             accumulator.update(to, argument)?;
         }
         if self.must_flush(rows) {
-            self.flush(outlet);
+            self.flush(outlet)?;
         }
         Ok(())
     }
 
-    fn flush(&mut self, outlet: &mut Outlet) {
+    fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
         let keys = self.take_keys();
         let count = keys.spans.len();
-        let mut members = vec![Vec::new(); self.partitions];
-        members.iter_mut().for_each(|rows| rows.reserve(count / self.partitions * 5 / 4));
-        for (group, hash) in (0..).zip(key::hashes(&keys, PARTITION_SEED)) {
-            members[((u64::from(hash) * self.partitions as u64) >> 32) as usize].push(group);
-        }
+        let members = partition(&keys, 0..count as u32, self.partitions);
         let states = self.accumulators.iter_mut().map(|accumulator| accumulator.take_state(count));
-        let columns: Vec<_> = [Column::of_texts(keys, None)].into_iter().chain(states).map(Rc::new).collect();
+        let columns = [Ok(Column::of_texts(keys, None))]
+            .into_iter()
+            .chain(states)
+            .map(|column| column.map(Rc::new))
+            .collect::<Result<Vec<_>>>()?;
         for (partition, groups) in members.iter().enumerate() {
             for groups in groups.chunks(BATCH_ROWS) {
                 write_block(&columns, groups, &mut self.block);
                 outlet.emit(Piece { partition, ..Piece::new(self.block.filled(), groups.len()) });
             }
         }
+        Ok(())
     }
 }
 
@@ -149,10 +162,11 @@ pub struct Merger {
 }
 
 impl Merger {
-    pub fn new(key_types: &[Type], aggregates: &[Aggregate], seed: u64) -> Result<Merger> {
+    pub fn new(key_types: &[Type], aggregates: &[Aggregate], setup: &Setup) -> Result<Merger> {
+        let seed = setup.seed;
         Ok(Merger {
             key_types: key_types.to_vec(),
-            accumulators: accumulators(aggregates)?,
+            accumulators: accumulators(aggregates, setup)?,
             table: KeyTable::new(seed),
         })
     }

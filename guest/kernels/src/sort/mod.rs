@@ -8,11 +8,16 @@ mod order;
 use crate::{
     Result,
     column::{Buffer, Column, ColumnBuilder, Span, Texts, padded, positions, write_block},
-    key,
+    group, key,
     task::{BATCH_ROWS, Outlet, Piece, Sink},
 };
 use std::rc::Rc;
-use weir_spec::SortKey;
+use weir_spec::{SortKey, SortOrder};
+
+const ASCENDING: SortOrder = SortOrder { descending: false, nulls_first: false };
+/// The order in which a reducer is given its rows.
+pub const KEY_AND_VALUE: [SortKey; 2] =
+    [SortKey { value: 0, order: ASCENDING }, SortKey { value: 1, order: ASCENDING }];
 
 /// A run is emitted when it holds this much.
 const RUN_BYTES: usize = 8 << 20;
@@ -67,10 +72,23 @@ impl Sorter {
         (columns, rows)
     }
 
-    /// Gives `each` the rows in order, without their keys, a batch at a time.
-    pub fn finish(mut self, mut each: impl FnMut(&[Rc<Column>], usize)) {
+    /// Adds rows to be sorted by `keys`, of which the first `width` columns are kept.
+    pub fn push(&mut self, keys: &[SortKey], columns: &[Rc<Column>], width: usize, rows: usize) {
+        let keys = Rc::new(Column::of_texts(encode(keys, columns, rows), None));
+        self.add(&[&[keys], &columns[..width]].concat());
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.columns.iter().map(ColumnBuilder::bytes).sum::<usize>() > RUN_BYTES
+    }
+
+    /// All that is held, in order and without the keys, in batches with their row counts.
+    pub fn drain(&mut self) -> impl Iterator<Item = (Vec<Rc<Column>>, usize)> + use<> {
         let (columns, rows) = self.take_sorted();
-        rows.chunks(BATCH_ROWS).for_each(|rows| each(&take_rows(&columns[1..], rows), rows.len()));
+        (0..rows.len()).step_by(BATCH_ROWS).map(move |first| {
+            let rows = &rows[first..rows.len().min(first + BATCH_ROWS)];
+            (take_rows(&columns[1..], rows), rows.len())
+        })
     }
 }
 
@@ -78,21 +96,17 @@ fn take_rows(columns: &[Rc<Column>], rows: &[u32]) -> Vec<Rc<Column>> {
     columns.iter().map(|column| Rc::new(column.take(rows))).collect()
 }
 
-/// The map side of a sort.
+/// The map side of a sort. With several partitions, the first column's hash picks a row's.
 pub struct RunWriter {
     keys: Vec<SortKey>,
     width: usize,
+    partitions: usize,
     sorter: Sorter,
 }
 
 impl RunWriter {
-    pub fn new(keys: &[SortKey], width: usize, limit: Option<u64>) -> RunWriter {
-        RunWriter { keys: keys.to_vec(), width, sorter: Sorter::new(limit) }
-    }
-
-    fn add(&mut self, columns: &[Rc<Column>], rows: usize) {
-        let keys = Rc::new(Column::of_texts(encode(&self.keys, columns, rows), None));
-        self.sorter.add(&[&[keys], &columns[..self.width]].concat());
+    pub fn new(keys: &[SortKey], width: usize, limit: Option<u64>, partitions: usize) -> RunWriter {
+        RunWriter { keys: keys.to_vec(), width, partitions, sorter: Sorter::new(limit) }
     }
 }
 
@@ -107,25 +121,31 @@ impl Sink for RunWriter {
             let leads = encode(&self.keys[..1], columns, rows);
             let hopeful = |lead: &Span| lead.compare(&leads.bytes, cutoff.spans[0], &cutoff.bytes).is_le();
             let kept = positions(&leads.spans.iter().map(hopeful).collect::<Vec<_>>());
-            self.add(&take_rows(columns, &kept), kept.len());
+            self.sorter.push(&self.keys, &take_rows(columns, &kept), self.width, kept.len());
         } else {
-            self.add(columns, rows);
+            self.sorter.push(&self.keys, columns, self.width, rows);
         }
-        if self.sorter.columns.iter().map(ColumnBuilder::bytes).sum::<usize>() > RUN_BYTES {
-            self.flush(outlet);
-        }
-        Ok(())
+        if self.sorter.is_full() { self.flush(outlet) } else { Ok(()) }
     }
 
-    fn flush(&mut self, outlet: &mut Outlet) {
+    fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
         let (columns, rows) = self.sorter.take_sorted();
+        let runs = match self.partitions {
+            2.. if !rows.is_empty() => {
+                group::partition(&key::encode_ascending(&columns[1..2], rows.len()), rows.into_iter(), self.partitions)
+            }
+            _ => vec![rows],
+        };
         let mut block = Buffer::default();
-        for rows in rows.chunks(BATCH_ROWS) {
-            write_block(&columns, rows, &mut block);
-            let key_of = |row: u32| columns[0].texts().get(row as usize);
-            let (first_key, last_key) = (key_of(rows[0]), key_of(rows[rows.len() - 1]));
-            outlet.emit(Piece { first_key, last_key, ..Piece::new(block.filled(), rows.len()) });
+        for (partition, run) in runs.iter().enumerate() {
+            for rows in run.chunks(BATCH_ROWS) {
+                write_block(&columns, rows, &mut block);
+                let key_of = |row: u32| columns[0].texts().get(row as usize);
+                let (first_key, last_key) = (key_of(rows[0]), key_of(rows[rows.len() - 1]));
+                outlet.emit(Piece { first_key, last_key, partition, ..Piece::new(block.filled(), rows.len()) });
+            }
         }
+        Ok(())
     }
 }
 

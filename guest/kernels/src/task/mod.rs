@@ -7,9 +7,10 @@ use crate::{
     Result,
     column::{Column, read_block},
     delimited::{Reader, ScanBatch},
-    frame::{Batch, Columns, Frame},
+    frame::{Columns, Frame},
     group::Merger,
     sort::Sorter,
+    udf::Udfs,
 };
 use pipeline::Pipeline;
 use std::rc::Rc;
@@ -56,12 +57,22 @@ pub trait Sink {
     fn push(&mut self, columns: &[Rc<Column>], rows: usize, outlet: &mut Outlet) -> Result<()>;
 
     /// Emits all that is held.
-    fn flush(&mut self, _outlet: &mut Outlet) {}
+    fn flush(&mut self, _outlet: &mut Outlet) -> Result<()> {
+        Ok(())
+    }
 
     /// How many more rows it will take, if there is a limit.
     fn rows_wanted(&self) -> Option<u64> {
         None
     }
+}
+
+/// What a task runs with, besides its stage.
+pub struct Setup {
+    pub partitions: usize,
+    /// Salts the hash tables.
+    pub seed: u64,
+    pub udfs: Udfs,
 }
 
 enum Input {
@@ -87,15 +98,16 @@ pub struct Task {
 struct Pipelines(Vec<Option<Pipeline>>);
 
 impl Task {
-    pub fn start(stage: &Stage, partitions: usize, seed: u64) -> Result<Task> {
+    pub fn start(stage: &Stage, setup: &Setup) -> Result<Task> {
         let input = match &stage.source {
             Source::OneRow => Input::OneRow,
             Source::Scan { fields } => Input::Scan { fields: fields.clone(), reader: None, lines: 0 },
-            Source::Groups { keys, aggregates } => Input::Groups(Merger::new(keys, aggregates, seed)?),
+            Source::Groups { keys, aggregates } => Input::Groups(Merger::new(keys, aggregates, setup)?),
             Source::Sorted { limit } => Input::Sorted(Sorter::new(*limit)),
+            Source::Pairs => Input::Sorted(Sorter::new(None)),
             Source::Head { limit } => Input::Head { rows_left: *limit },
         };
-        let pipelines = stage.pipelines.iter().map(|spec| Pipeline::new(spec, partitions, seed).map(Some));
+        let pipelines = stage.pipelines.iter().map(|spec| Pipeline::new(spec, setup).map(Some));
         Ok(Task { input, pipelines: Pipelines(pipelines.collect::<Result<_>>()?) })
     }
 
@@ -137,28 +149,31 @@ impl Task {
         Ok(())
     }
 
-    pub fn finish(self, host: &mut dyn Host) {
+    /// Sends on the sorted rows that have been absorbed. The host says so when all that come before the next are there.
+    pub fn drain(&mut self, host: &mut dyn Host) {
+        if let Input::Sorted(sorter) = &mut self.input {
+            sorter.drain().for_each(|(columns, rows)| self.pipelines.push_columns(&columns, rows, host));
+        }
+    }
+
+    pub fn finish(mut self, host: &mut dyn Host) {
+        self.drain(host);
         let Task { input, mut pipelines } = self;
-        let mut push = |columns: &[Rc<Column>], rows| {
-            pipelines.push(&Frame::new(&Columns { columns, rows } as &dyn Batch), |_| None, host);
-        };
-        let fault = match input {
-            Input::Groups(merger) => merger.finish(push).err(),
-            Input::Sorted(sorter) => {
-                sorter.finish(push);
-                None
+        match input {
+            Input::Groups(merger) => {
+                if let Err(fault) = merger.finish(|columns, rows| pipelines.push_columns(columns, rows, host)) {
+                    pipelines.fail(&fault, None, host);
+                }
             }
-            Input::OneRow => {
-                push(&[], 1);
-                None
-            }
-            Input::Scan { .. } | Input::Head { .. } => None,
-        };
-        if let Some(fault) = fault {
-            pipelines.fail(&fault, None, host);
+            Input::OneRow => pipelines.push_columns(&[], 1, host),
+            Input::Scan { .. } | Input::Sorted(_) | Input::Head { .. } => {}
         }
         for (index, slot) in pipelines.hungry() {
-            slot.iter_mut().for_each(|pipeline| pipeline.flush(&mut Outlet { host, pipeline: index }));
+            if let Some(Err(fault)) =
+                slot.as_mut().map(|pipeline| pipeline.flush(&mut Outlet { host, pipeline: index }))
+            {
+                host.fail(index, Failure { fault, line: None });
+            }
         }
     }
 }
@@ -167,6 +182,10 @@ impl Pipelines {
     /// Those that have not failed and still want rows.
     fn hungry(&mut self) -> impl Iterator<Item = (usize, &mut Option<Pipeline>)> {
         self.0.iter_mut().enumerate().filter(|(_, slot)| slot.as_ref().is_some_and(Pipeline::is_hungry))
+    }
+
+    fn push_columns(&mut self, columns: &[Rc<Column>], rows: usize, host: &mut dyn Host) {
+        self.push(&Frame::new(&Columns { columns, rows }), |_| None, host);
     }
 
     fn push(&mut self, frame: &Frame, line_of: impl Fn(usize) -> Option<u64>, host: &mut dyn Host) {

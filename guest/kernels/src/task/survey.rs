@@ -15,7 +15,8 @@ impl Sink for Survey {
         Ok(())
     }
 
-    fn flush(&mut self, outlet: &mut Outlet) {
+    fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
         outlet.emit(Piece::new(&to_wire(&std::mem::take(&mut self.0)), 0));
+        Ok(())
     }
 }

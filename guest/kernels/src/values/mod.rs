@@ -2,6 +2,7 @@
 
 pub mod decimal;
 mod digits;
+pub mod json;
 pub mod look;
 pub mod parse;
 pub mod render;

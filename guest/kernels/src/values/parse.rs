@@ -3,11 +3,12 @@
 use super::{
     decimal,
     digits::{self, Months, UNSURE},
+    json,
     look::{is_marker, look, number_look},
     short, time,
 };
 use crate::{
-    column::{Column, Scalar, Span, Texts, positions},
+    column::{Column, Scalar, Span, Texts, TextsBuilder, Values, positions},
     simd,
 };
 use weir_spec::{Look, TimeFormat, Type, Value};
@@ -21,6 +22,14 @@ pub enum Mode {
     Cast,
     /// What does not fit is NULL.
     TryCast,
+    /// A value inside JSON: spelled as in a field, but what does not fit is NULL.
+    Element,
+}
+
+impl Mode {
+    fn is_lenient(self) -> bool {
+        matches!(self, Mode::TryCast | Mode::Element)
+    }
 }
 
 pub struct Parser<'a> {
@@ -35,7 +44,7 @@ pub struct Misfit(pub usize);
 /// The value that a script's text stands for, if it is one of type `ty`.
 pub fn literal(text: &str, ty: &Type) -> Option<Value> {
     let parser = Parser { ty, format: None, mode: Mode::Cast };
-    Some(parser.column(Texts::repeat(text.as_bytes(), 1), None).ok()?.value(0))
+    parser.column(Texts::repeat(text.as_bytes(), 1), None).ok()?.value(0)
 }
 
 pub fn parse_integer(text: &[u8]) -> Option<i64> {
@@ -83,6 +92,14 @@ impl Parser<'_> {
                 Some(row) => Err(Misfit(row)),
                 None => Ok(Column::repeat(&Value::Null, self.ty, rows)),
             },
+            (Type::Binary, _) if is_cast => {
+                let nulls = rest.nulls;
+                Ok(Column::new(Values::Bytes(texts), nulls))
+            }
+            (Type::Binary, _) => rest.reject(from_hex(&texts, rest.nulls.clone())),
+            (Type::Json | Type::Array(_) | Type::Map(_) | Type::Struct(_), _) => {
+                rest.reject(json::parse(&texts, rest.nulls.as_deref(), self.ty))
+            }
             (Type::Bool, _) => rest.settle_bools(|text| parse_bool(text).filter(|_| !strict || text.len() > 3)),
             (Type::Int | Type::Long, _) => {
                 let most = if *self.ty == Type::Int { i32::MAX.into() } else { i64::MAX };
@@ -153,6 +170,20 @@ fn truncate(text: &[u8]) -> &[u8] {
     }
 }
 
+/// The bytes, and which rows are not hexadecimal.
+fn from_hex(texts: &Texts, nulls: Option<Vec<bool>>) -> (Column, Vec<bool>) {
+    let (mut bytes, mut nulls) = (TextsBuilder::default(), nulls.unwrap_or_else(|| vec![false; texts.spans.len()]));
+    let mut bad = vec![false; nulls.len()];
+    for (row, null) in nulls.iter_mut().enumerate() {
+        let text = texts.get(row);
+        bad[row] = bytes
+            .push_with(|out| hex::decode_to_slice(text, &mut out.append(text.len() / 2)[..text.len() / 2]).is_err())
+            && !*null;
+        *null |= bad[row];
+    }
+    (Column::new(Values::Bytes(bytes.finish()), Some(nulls)), bad)
+}
+
 fn is_code(text: &[u8]) -> bool {
     matches!(text, [b'+', ..] | [b'0', _, ..] | [b'-', b'0', _, ..])
 }
@@ -218,6 +249,16 @@ struct Rest<'a> {
 }
 
 impl Rest<'_> {
+    /// Takes a column in which the `bad` rows are NULL, and fails unless they may be.
+    fn reject(&self, (column, bad): (Column, Vec<bool>)) -> Result<Column, Misfit> {
+        let is_field = matches!(self.mode, Mode::Declared | Mode::Inferred);
+        let means_null = |text: &[u8]| is_field && (text.is_empty() || is_marker(text));
+        let misfit = positions(&bad)
+            .into_iter()
+            .find(|&row| !self.mode.is_lenient() && !means_null(self.texts.get(row as usize).trim_ascii()));
+        misfit.map_or(Ok(column), |row| Err(Misfit(row as usize)))
+    }
+
     fn settle_bools(self, parse: impl Fn(&[u8]) -> Option<bool>) -> Result<Column, Misfit> {
         let plain = |bytes: &[u8], span: Span| {
             let word = u64::from_le_bytes(*simd::array(bytes, span.start())) | 0x20_2020_2020;
@@ -256,8 +297,7 @@ impl Rest<'_> {
             if values[row].is_unsure() {
                 let text = span.of(bytes).trim_ascii();
                 let value = general(text);
-                if value.is_none() && self.mode != Mode::TryCast && !(is_field && (text.is_empty() || is_marker(text)))
-                {
+                if value.is_none() && !self.mode.is_lenient() && !(is_field && (text.is_empty() || is_marker(text))) {
                     return Err(Misfit(row));
                 }
                 (values[row], nulls[row]) = (value.unwrap_or_default(), value.is_none());

@@ -1,8 +1,8 @@
 //! Values to text, a column at a time.
 
-use super::{decimal, time};
+use super::{json, time};
 use crate::{
-    column::{Column, Span, Texts, padded},
+    column::{Column, Span, Texts, TextsBuilder, padded},
     simd::{array_mut, item},
 };
 use std::rc::Rc;
@@ -11,7 +11,13 @@ use weir_spec::{PADDING, Type};
 /// The text of each row. That of a NULL is arbitrary.
 pub fn render(column: &Column, ty: &Type) -> Texts {
     match *ty {
-        Type::String => column.texts().clone(),
+        Type::String | Type::Json => column.texts().clone(),
+        Type::Array(_) | Type::Map(_) | Type::Struct(_) => json::to_json(column, ty),
+        Type::Binary => {
+            let mut texts = TextsBuilder::default();
+            (0..column.rows()).for_each(|row| texts.push(hex::encode_upper(column.texts().get(row)).as_bytes()));
+            texts.finish()
+        }
         Type::Null | Type::Bool => {
             let span = |&value: &bool| if value { Span::new(5, 4) } else { Span::new(0, 5) };
             Texts { bytes: Rc::new(padded(b"falsetrue")), spans: column.as_slice().iter().map(span).collect() }

@@ -4,6 +4,8 @@
 //! then its bytes, big-endian, with the sign flipped. Text has 2 added to each byte (UTF-8 stops at 0xF4), and a 1 after
 //! it. Descending order inverts those. NULL is one byte, the least or the greatest. No key is a prefix of another.
 
+mod nested;
+
 use crate::{
     column::{Column, RowBuilder, Span, Texts, Values, float_of_rank, float_rank},
     simd,
@@ -21,13 +23,21 @@ const TEXT_SHIFT: u8x16 = u8x16::splat(2);
 const SIGN: u64 = 1 << 63;
 
 pub fn encode<'a>(columns: impl Iterator<Item = (&'a Column, SortOrder)> + Clone, rows: usize) -> Texts {
+    let nested: Vec<Option<Texts>> = columns
+        .clone()
+        .map(|(column, _)| is_composite(&column.values).then(|| nested::encode(&column.values, rows)))
+        .collect();
     let fixed = columns.clone().map(|(column, _)| fixed_len(&column.values)).sum();
     let texts = columns
         .clone()
         .filter_map(|(column, _)| if let Values::Text(texts) = &column.values { Some(texts) } else { None });
-    let mut keys = RowBuilder::new(rows, fixed, texts);
-    columns.for_each(|(column, order)| push_column(&mut keys, column, order));
+    let mut keys = RowBuilder::new(rows, fixed, texts.map(|texts| -> &Texts { texts }).chain(nested.iter().flatten()));
+    columns.zip(&nested).for_each(|((column, order), nested)| push_column(&mut keys, column, nested.as_ref(), order));
     keys.finish()
+}
+
+fn is_composite(values: &Values) -> bool {
+    matches!(values, Values::Bytes(_) | Values::List(_) | Values::Struct { .. })
 }
 
 /// Keys for telling rows apart, where order does not matter.
@@ -37,14 +47,14 @@ pub fn encode_ascending(columns: &[Rc<Column>], rows: usize) -> Texts {
 
 fn fixed_len(values: &Values) -> usize {
     match values {
-        Values::Text(_) => 1,
+        Values::Text(_) | Values::Bytes(_) | Values::List(_) | Values::Struct { .. } => 1,
         Values::Bool(_) => 2,
         Values::Int(_) | Values::Float(_) => 9,
         Values::Wide(_) => 17,
     }
 }
 
-fn push_column(keys: &mut RowBuilder, column: &Column, order: SortOrder) {
+fn push_column(keys: &mut RowBuilder, column: &Column, nested: Option<&Texts>, order: SortOrder) {
     let before = column.nulls.as_ref().map(|_| keys.rows.clone());
     let invert = if order.descending { u64::MAX } else { 0 };
     let number = |value: i64, out: &mut [u8; 9]| {
@@ -61,6 +71,9 @@ fn push_column(keys: &mut RowBuilder, column: &Column, order: SortOrder) {
         }),
         Values::Text(texts) if order.descending => keys.push_texts(texts, |bytes| !(bytes + TEXT_SHIFT), &[!MARK]),
         Values::Text(texts) => keys.push_texts(texts, |bytes| bytes + TEXT_SHIFT, &[MARK]),
+        _ => nested
+            .into_iter()
+            .for_each(|nested| keys.push_texts(nested, |bytes| bytes ^ u8x16::splat(invert as u8), &[])),
     }
     if let (Some(nulls), Some(before)) = (&column.nulls, before) {
         keys.replace_last(&before, nulls, if order.nulls_first { NULL_FIRST } else { NULL_LAST });
@@ -79,6 +92,7 @@ pub fn decode(bytes: &[u8], spans: &[Span], types: &[Type]) -> Vec<Rc<Column>> {
             Values::Float(_) => Values::Float(reader.fixed(&nulls, |bytes| float_of_rank(word(bytes)))),
             Values::Wide(_) => Values::Wide(reader.fixed(&nulls, |bytes| i128::from_be_bytes(bytes) ^ i128::MIN)),
             Values::Text(_) => Values::Text(reader.texts(&nulls, spans)),
+            _ => return Rc::new(nested::decode(bytes, &mut reader.places, &nulls, ty)),
         };
         Rc::new(Column::new(values, Some(nulls)))
     };
