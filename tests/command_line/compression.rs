@@ -70,6 +70,15 @@ fn a_wrong_gzip_checksum_is_an_error() {
 }
 
 #[test]
+fn zeros_may_pad_a_gzip_file_but_not_interrupt_it() {
+    let text = numbers(10);
+    let padded = [gzip(&text), vec![0; 512]].concat();
+    assert_eq!(Folder::new().with("n.gz", &padded).run("Select * from 'n.gz'").printed(), text);
+    let holed = [padded, gzip(&text)].concat();
+    Folder::new().with("n.gz", holed).run("Count * from 'n.gz'").assert_ends(1, &["damaged"]);
+}
+
+#[test]
 fn other_archives_are_named_and_refused() {
     let folder = Folder::new().with("book.csv", b"PK\x03\x04 and so on");
     folder.run("Count * from 'book.csv'").assert_ends(1, &["book.csv", "zip file"]);

@@ -1,7 +1,7 @@
 //! Undoes compression and text encodings.
 
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 use std::{
     fs,
     io::{self, BufRead, BufReader, Cursor, Read},
@@ -40,7 +40,7 @@ pub fn decoded(stream: Stream, name: &str, encoding: Option<TextEncoding>) -> io
     let unsupported =
         |kind| Err(io::Error::other(format!("it is {kind}, and weir reads text that is plain, gzip or zstd")));
     let (stream, packed): (Stream, bool) = match first[..] {
-        [0x1F, 0x8B, ..] => (Box::new(Unpacked("gzip", MultiGzDecoder::new(buffered(stream)))), true),
+        [0x1F, 0x8B, ..] => (Box::new(Unpacked("gzip", GzipMembers(Some(GzDecoder::new(buffered(stream)))))), true),
         [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => {
             (Box::new(Unpacked("zstd", zstd::Decoder::with_buffer(buffered(stream))?)), true)
         }
@@ -64,6 +64,27 @@ pub fn decoded(stream: Stream, name: &str, encoding: Option<TextEncoding>) -> io
             Ok((Box::new(transcoder), false))
         }
         _ => Ok((stream, !packed)),
+    }
+}
+
+/// Like `MultiGzDecoder`, but takes the zeros that tapes and block copies pad a file with.
+struct GzipMembers(Option<GzDecoder<BufReader<Stream>>>);
+
+impl Read for GzipMembers {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let len = member.read(out)?;
+            if len > 0 || out.is_empty() {
+                return Ok(len);
+            }
+            let mut rest = self.0.take().expect("it was just read").into_inner();
+            if rest.fill_buf()?.first().is_some_and(|&byte| byte != 0) {
+                self.0 = Some(GzDecoder::new(rest));
+            } else if rest.bytes().find(|byte| !matches!(byte, Ok(0))).transpose()?.is_some() {
+                return Err(io::Error::other("more follows a run of zeros"));
+            }
+        }
+        Ok(0)
     }
 }
 

@@ -73,8 +73,9 @@ impl Staged {
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
             return Ok(staged);
         }
-        let folder = target.parent().ok_or_else(|| io::Error::other("it is not a file's name"))?;
-        fs::create_dir_all(folder)?;
+        // New folders wait for the commit, so that a failure leaves none behind.
+        let folder = target.ancestors().skip(1).find(|folder| folder.exists());
+        let folder = folder.ok_or_else(|| io::Error::other("it is not a file's name"))?;
         let create = |path: &Path| if is_folder { fs::create_dir(path) } else { File::create_new(path).map(drop) };
         let mut registry = STAGED.lock();
         let registered = registry.as_mut().ok_or_else(ending)?;
@@ -123,6 +124,7 @@ impl Staged {
         let registry = STAGED.lock();
         registry.as_ref().ok_or_else(ending)?;
         if self.parts.is_none() || !self.target.exists() {
+            self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
             return fs::rename(hidden, &self.target);
         }
         // The old result takes the hidden name, and goes when this is dropped.
