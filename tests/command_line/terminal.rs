@@ -5,12 +5,14 @@ use rustix::{
     fs::{Mode, OFlags, open},
     io::{FdFlags, fcntl_setfd},
     pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt},
+    termios::{Winsize, tcsetwinsize},
 };
 use std::{fs::File, io::Read};
 
 fn on_terminal(data: &str, script: &str) -> String {
     let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
     fcntl_setfd(&screen, FdFlags::CLOEXEC).and_then(|()| grantpt(&screen)).and_then(|()| unlockpt(&screen)).unwrap();
+    tcsetwinsize(&screen, Winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
     let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
     let terminal = open(ptsname(&screen, Vec::new()).unwrap(), flags, Mode::empty()).unwrap();
 
@@ -39,7 +41,15 @@ fn a_table_aligns_numbers_right_and_text_left() {
 #[test]
 fn a_long_table_is_cut_and_says_so() {
     let shown = on_terminal(&numbers(1500), "Select n from 'data.csv'");
-    assert!(shown.contains(" 1000 │") && !shown.contains("1001") && shown.contains("The first 1000 of 1500 rows"));
+    assert!(shown.contains(" 100 │") && !shown.contains("101") && shown.contains("The first 100 of 1500 rows"));
+}
+
+#[test]
+fn a_wide_table_drops_the_columns_that_do_not_fit_and_says_so() {
+    let data = format!("a,b,c,d,e,f,g,h,i,j\n{}\n", ["2026-03-02 08:00:00"; 10].join(","));
+    let shown = on_terminal(&data, "Select * from 'data.csv'");
+    assert!(shown.lines().all(|line| line.chars().count() <= 80), "{shown}");
+    assert!(shown.contains("│ 2026-03-02 08:00:00 ┆") && shown.contains("The first 3 of 10 columns"), "{shown}");
 }
 
 #[test]
