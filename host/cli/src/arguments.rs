@@ -89,6 +89,8 @@ impl Command {
     }
 }
 
+const DATA_EXTENSIONS: [&str; 5] = ["csv", "tsv", "log", "gz", "zst"];
+
 impl ScriptArguments {
     fn source(&self) -> Result<Source, Diagnostic> {
         let mut arguments = Arguments { settings: self.settings.clone(), ..Arguments::default() };
@@ -102,6 +104,10 @@ impl ScriptArguments {
             });
         };
         let name = path.display().to_string();
+        if path.extension().is_some_and(|end| DATA_EXTENSIONS.iter().any(|data| end.eq_ignore_ascii_case(data))) {
+            let hint = format!("to see its columns, run: weir describe {name}");
+            return Err(Diagnostic::new(format!("{name} is named like data, not like a script")).hint(hint));
+        }
         let text = weir_engine::read_text(path).map_err(|error| {
             let hint = name.contains(' ').then(|| "to give the script itself, put -e before it".into());
             Diagnostic::new(format!("cannot read {name}: {}", weir_engine::cause(&error))).maybe_hint(hint)

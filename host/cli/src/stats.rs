@@ -3,6 +3,7 @@
 use bytesize::ByteSize;
 use std::time::Duration;
 use weir_engine::Stats;
+use weir_ql::counted;
 
 pub fn summary(stats: &Stats, time: Duration) -> String {
     let size = |bytes: u64| ByteSize(bytes).display().si();
@@ -10,15 +11,15 @@ pub fn summary(stats: &Stats, time: Duration) -> String {
     let lines = [
         format!("time      {:.3} s ({rate}/s)", time.as_secs_f64()),
         format!(
-            "read      {}, {} lines, {} files, {} scans",
+            "read      {}, {}, {}, {}",
             size(stats.bytes_read),
-            stats.lines_read,
-            stats.files,
-            stats.scans
+            counted(stats.lines_read, "line"),
+            counted(stats.files, "file"),
+            counted(stats.scans, "scan")
         ),
         format!("tasks     {} map ({} redone), {} reduce", stats.map_tasks, stats.redone_tasks, stats.reduce_tasks),
         format!("shuffled  {}", size(stats.bytes_shuffled)),
-        format!("written   {} rows", stats.rows_written),
+        format!("written   {}", counted(stats.rows_written, "row")),
     ];
     let memory = peak_memory().map(|bytes| format!("memory    {} at most", ByteSize(bytes)));
     lines.into_iter().chain(memory).collect::<Vec<_>>().join("\n")

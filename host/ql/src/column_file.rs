@@ -15,11 +15,18 @@ pub fn parse(text: &str, file_name: &str) -> Result<Vec<Declared>> {
             count == 0 && !line.trim_start_matches([' ', '\t', '"']).starts_with(|c: char| c.is_ascii_digit());
         if !is_heading {
             column(line).and_then(|column| add(&mut columns, column)).map_err(|error| {
-                Diagnostic::new(format!("{file_name}:{}: {}", number + 1, error.message)).maybe_hint(error.hint)
+                let twin = line.contains('，').then(|| "type the plain `,` instead of `，`".into());
+                Diagnostic::new(format!("{file_name}:{}: {}", number + 1, error.message))
+                    .maybe_hint(twin.or(error.hint))
             })?;
         }
     }
     if columns.is_empty() { Err(malformed(&format!("{file_name} declares no column"))) } else { Ok(columns) }
+}
+
+/// Whether the text is a column file, if only one with no column yet.
+pub fn is_one(text: &str) -> bool {
+    text.is_empty() || text == HEADING || parse(text, "").is_ok()
 }
 
 fn malformed(message: &str) -> Diagnostic {

@@ -86,16 +86,32 @@ impl From<Fault> for Diagnostic {
     }
 }
 
+/// The known name that `wrong` is a slip of the finger from.
+fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wrong: String = fold_case(wrong).chars().take(100).collect();
+    let most_slips = match wrong.chars().count() {
+        ..2 => 0,
+        2..6 => 1,
+        _ => 2,
+    };
+    let slips = known.into_iter().map(|name| (strsim::damerau_levenshtein(&wrong, &fold_case(name)), name));
+    slips.filter(|&(slips, _)| slips <= most_slips).min_by_key(|&(slips, _)| slips).map(|(_, name)| name)
+}
+
+pub fn did_you_mean<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(wrong, known).map(|name| format!("did you mean `{name}`?"))
+}
+
 /// A hint that names the nearest of the `known` names or, if none is near, the first few.
 pub fn suggest<'a>(wrong: &str, kind: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     const LISTED: usize = 20;
-    let (wrong, known): (String, Vec<_>) = (fold_case(wrong).chars().take(100).collect(), known.into_iter().collect());
-    let distance = |name: &str| strsim::damerau_levenshtein(&wrong, &fold_case(name));
-    match known.iter().min_by_key(|name| distance(name))? {
-        nearest if distance(nearest) <= wrong.chars().count().div_ceil(3) => Some(format!("did you mean `{nearest}`?")),
-        _ => {
-            let more = if known.len() > LISTED { ", …" } else { "" };
-            Some(format!("the {kind} are: {}{more}", known[..known.len().min(LISTED)].join(", ")))
-        }
-    }
+    let known: Vec<_> = known.into_iter().collect();
+    let more = if known.len() > LISTED { ", …" } else { "" };
+    let list = || format!("the {kind} are: {}{more}", known[..known.len().min(LISTED)].join(", "));
+    did_you_mean(wrong, known.iter().copied()).or_else(|| (!known.is_empty()).then(list))
+}
+
+/// `1 file`, `2 files`.
+pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
+    format!("{count} {noun}{}", if count.to_string() == "1" { "" } else { "s" })
 }

@@ -10,6 +10,6 @@ pub mod script;
 pub mod settings;
 mod syntax;
 
-pub use diagnostic::{Diagnostic, Located, Span, suggest};
+pub use diagnostic::{Diagnostic, Located, Span, counted, did_you_mean, suggest};
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;

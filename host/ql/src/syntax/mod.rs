@@ -19,6 +19,21 @@ pub fn parse(script: &str) -> Result<Vec<ast::Statement>> {
     Parser::new(script)?.script()
 }
 
+/// The names of the parameters that a script uses, in paths too, or gives a default.
+pub fn parameters(script: &str) -> Result<Vec<String>> {
+    let (tokens, mut names) = (lexer::tokens(script)?, Vec::new());
+    for (token, next) in tokens.iter().zip(&tokens[1..]) {
+        match token.class {
+            lexer::Class::Param => names.push(token.value()),
+            lexer::Class::Text => names
+                .extend(token.text.split("${").skip(1).filter_map(|rest| Some(rest.split_once([':', '}'])?.0.into()))),
+            _ if token.is("param") => names.push(next.value()),
+            _ => {}
+        }
+    }
+    Ok(names)
+}
+
 /// A type as a column file spells it.
 pub fn parse_type(text: &str) -> Result<(Type, Option<TimeFormat>)> {
     let mut parser = Parser::new(text)?;

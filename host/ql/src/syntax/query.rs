@@ -65,7 +65,10 @@ impl Parser<'_> {
             "limit" => query.limit = Some(self.plain()?),
             "tofile" => query.routes = vec![self.route(Rows::All)?],
             _ => {
-                query.routes = self.list(Self::branch)?;
+                query.routes = vec![self.branch()?];
+                while self.eat(",") && !self.sees("}") {
+                    query.routes.push(self.branch()?);
+                }
                 self.expect("}")?;
             }
         }

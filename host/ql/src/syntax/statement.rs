@@ -1,11 +1,11 @@
 //! Statements and declarations.
 
 use super::{
-    ast::{Files, Plain, Setting, Statement},
+    ast::{Files, Plain, Query, Setting, Statement},
     lexer::Class,
     parser::Parser,
 };
-use crate::{Diagnostic, Located, Result, suggest};
+use crate::{Diagnostic, Located, Result, did_you_mean, suggest};
 use weir_spec::Declared;
 
 const STATEMENTS: [&str; 12] = [
@@ -22,6 +22,8 @@ const STATEMENTS: [&str; 12] = [
     "Set",
     "Param",
 ];
+
+const CLAUSES: [&str; 7] = ["from", "where", "group", "having", "order", "limit", "tofile"];
 
 impl Parser<'_> {
     pub fn script(&mut self) -> Result<Vec<Statement>> {
@@ -40,19 +42,28 @@ impl Parser<'_> {
 
     fn leftover(&self, statement: &Statement) -> Diagnostic {
         let (error, found) = (self.expected("the end of the statement"), self.peek());
-        let clauses = ["from", "where", "group", "having", "order", "limit", "tofile"];
-        let misspelt = suggest(found.text, "", clauses).filter(|hint| hint.starts_with("did"));
+        let misspelt = did_you_mean(found.text, CLAUSES);
         match statement {
             _ if STATEMENTS.iter().any(|word| found.is(word)) => error.hint("start a new line, or put `;` before it"),
             Statement::Query(_) if found.is("group") || found.is("order") => {
                 error.hint(format!("write `{} by`", found.text))
             }
             Statement::Query(_) if misspelt.is_some() => error.maybe_hint(misspelt),
-            Statement::Query(_) if found.class == Class::Word => {
+            Statement::Query(query) if self.sees_unseparated_item(query) => {
                 error.hint(format!("put a comma before another column, or write `as {}` to name this one", found.text))
             }
             _ => error,
         }
+    }
+
+    /// Whether the next word stands apart after a list item, and nothing after it shows it to be other than a name.
+    fn sees_unseparated_item(&self, query: &Query) -> bool {
+        let (found, next) = (self.peek(), self.ahead(1));
+        let last_end = self.since(found.span).end;
+        let follows_item = query.items.iter().chain(&query.group_by).any(|item| item.expr.span.end == last_end);
+        let ends_there =
+            next.starts_line || next.class == Class::Symbol || CLAUSES.iter().chain(&["as"]).any(|word| next.is(word));
+        found.class == Class::Word && follows_item && last_end < found.span.start && ends_there
     }
 
     fn statement(&mut self) -> Result<Statement> {
@@ -84,7 +95,13 @@ impl Parser<'_> {
                 let value = has_path.then(|| self.files()).transpose()?;
                 Statement::Describe(Located { value, span: word.span })
             }
-            _ => return Err(unknown.maybe_hint(suggest(word.text, "statements", STATEMENTS))),
+            clause if CLAUSES.contains(&clause) => {
+                return Err(unknown.hint(format!("`{clause}` is part of a query, and must come before its `;`")));
+            }
+            _ => {
+                let clause = did_you_mean(word.text, CLAUSES);
+                return Err(unknown.maybe_hint(clause.or_else(|| suggest(word.text, "statements", STATEMENTS))));
+            }
         })
     }
 
