@@ -61,6 +61,8 @@ pub struct Input {
     pub paths: Vec<Word>,
     pub options: ReadOptions,
     pub encoding: Option<Word>,
+    /// `format` was given, so the files' names say nothing.
+    pub has_format: bool,
     /// A column that a file lacks is NULL there, and not an error.
     pub missing_is_null: bool,
     /// Empty if the layout is to be inferred.
@@ -100,6 +102,7 @@ pub fn resolve(text: &str, arguments: &Arguments, read_file: ReadFile) -> Result
     };
     state.override_settings()?;
     syntax::parse(text)?.into_iter().try_for_each(|statement| state.follow(statement))?;
+    arguments.params.check_mentioned(text)?;
     Ok(state.steps)
 }
 
@@ -160,6 +163,9 @@ impl State<'_> {
             }
             Statement::Query(syntax) => {
                 let (span, (input, context)) = (syntax.verb.span, self.source(innermost_files(&syntax))?);
+                if input.is_none() {
+                    check_needs_no_input(&syntax)?;
+                }
                 let mut outputs = syntax.routes.iter().map(|route| self.route(route)).collect::<Result<Vec<_>>>()?;
                 if outputs.is_empty() {
                     outputs.push(self.default_output(span)?);
@@ -209,6 +215,7 @@ impl State<'_> {
         let declared = options.columns.map(|path| self.load_layout(&path)).transpose()?.unwrap_or_default();
         Ok(Input {
             paths,
+            has_format: options.format.is_some(),
             options: options.read,
             encoding: options.encoding,
             missing_is_null: options.missing_is_null,
@@ -252,6 +259,15 @@ fn file_output(path: &Word, folder: &Path, options: &Options) -> Result<Output> 
         is_folder: path.value.ends_with('/'),
     };
     Ok(Output { file: Some(file), encoding: options.encoding_for(path)?, header: options.read.header.unwrap_or(true) })
+}
+
+/// Only `Select` means something without rows to read.
+fn check_needs_no_input(query: &ast::Query) -> Result<()> {
+    match (query.from.as_ref().map(|from| &from.source), query.verb.value) {
+        (Some(Source::Query(inner)), _) => check_needs_no_input(inner),
+        (_, ast::Verb::Select { .. }) => Ok(()),
+        _ => Err(query.verb.span.error("there is no input yet").hint("name one first: Input \"file.csv\"")),
+    }
 }
 
 fn innermost_files(query: &ast::Query) -> Option<&Files> {

@@ -1,6 +1,6 @@
 //! The options in `with (…)`.
 
-use super::Params;
+use super::{Input, Params};
 use crate::{
     Result, Span, suggest,
     syntax::ast::{Setting, Word},
@@ -12,6 +12,7 @@ const INPUT: [&str; 10] =
 const OUTPUT: [&str; 5] = ["delimiter", "line_separator", "header", "null", "format"];
 /// Names that promise something other than delimited text.
 const OTHER_FORMATS: [&str; 7] = ["json", "jsonl", "ndjson", "pb", "parquet", "xlsx", "xls"];
+const OTHER_PACKINGS: [&str; 3] = ["bz2", "xz", "zip"];
 const LONGEST_SEPARATOR: usize = 16;
 
 #[derive(Clone, Debug, Default)]
@@ -21,7 +22,7 @@ pub struct Options {
     pub columns: Option<Word>,
     pub missing_is_null: bool,
     /// The delimiter that `format` stands for, if it stands for one.
-    format: Option<Option<&'static str>>,
+    pub format: Option<Option<&'static str>>,
 }
 
 impl Options {
@@ -106,7 +107,8 @@ impl Options {
 
     pub fn encoding_for(&self, path: &Word) -> Result<Encoding> {
         self.check_format(path)?;
-        let implied = self.format.unwrap_or((extension(&path.value) == "tsv").then_some("\t"));
+        check_writable(path)?;
+        let implied = self.format.unwrap_or(delimiter_by_name(&path.value));
         let delimiter = self.read.delimiter.as_deref().or(implied).unwrap_or(",").to_owned();
         let line_separator = self.read.line_separator.as_deref().unwrap_or("\n").to_owned();
         let null = self.read.nulls.first().cloned().unwrap_or_default();
@@ -114,6 +116,30 @@ impl Options {
             return Err(path.span.error("the word for NULL cannot hold a separator or a quote"));
         }
         Ok(Encoding::Delimited { delimiter, line_separator, null })
+    }
+}
+
+impl Input {
+    /// The options for one of its files, whose name may settle the delimiter.
+    pub fn options_for(&self, file_name: &str) -> ReadOptions {
+        let implied = delimiter_by_name(file_name).filter(|_| !self.has_format).map(Into::into);
+        ReadOptions { delimiter: self.options.delimiter.clone().or(implied), ..self.options.clone() }
+    }
+}
+
+fn delimiter_by_name(path: &str) -> Option<&'static str> {
+    (extension(path) == "tsv").then_some("\t")
+}
+
+fn check_writable(path: &Word) -> Result<()> {
+    match &extension(&path.value)[..] {
+        _ if path.value == "-" => {
+            Err(path.span.error("this would write a file called `-`").hint("to print the result, leave out `tofile`"))
+        }
+        packing if OTHER_PACKINGS.contains(&packing) => {
+            Err(path.span.error(format!("weir does not write .{packing} files")).hint("end the name with .gz or .zst"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -1,8 +1,11 @@
 //! Parameters. Their values are only ever data: none is parsed as QL.
 
 use crate::{
-    Located, Result, Span,
-    syntax::ast::{Plain, Word},
+    Diagnostic, Located, Result, Span, suggest,
+    syntax::{
+        self,
+        ast::{Plain, Word},
+    },
 };
 use std::collections::BTreeMap;
 use weir_kernels::values::time;
@@ -32,8 +35,30 @@ impl Params {
         Ok(Located { value: if plain.is_param { self.get(value, *span)? } else { value }.into(), span: *span })
     }
 
+    /// A value that the script never asks for is probably misspelt, and a default would silently take its place.
+    pub(crate) fn check_mentioned(&self, script: &str) -> Result<()> {
+        let mut mentioned: Vec<_> = syntax::parameters(script)?.iter().map(|name| fold_case(name)).collect();
+        mentioned.sort();
+        mentioned.dedup();
+        let Some(name) = self.0.keys().find(|name| !mentioned.contains(name)) else { return Ok(()) };
+        Err(Diagnostic::new(format!("the script has no parameter `{name}`"))
+            .hint(format!("use it as ${name}, outside quotes, or as ${{{name}}} in a path"))
+            .maybe_hint(suggest(name, "parameters", mentioned.iter().map(String::as_str))))
+    }
+
+    fn check_braced(&self, path: &Word) -> Result<()> {
+        let text = fold_case(&path.value);
+        let is_bare = |name: &&String| {
+            let mut after = text.split('$').skip(1).filter_map(|rest| rest.strip_prefix(name.as_str()));
+            after.any(|after| !after.starts_with(char::is_alphanumeric))
+        };
+        let Some(name) = self.0.keys().find(is_bare) else { return Ok(()) };
+        Err(path.span.error(format!("`${name}` is not filled in inside a path")).hint(format!("write ${{{name}}}")))
+    }
+
     /// Fills in each `${name}` and `${name:%Y/%m/%d}`.
     pub(crate) fn path(&self, path: &Word) -> Result<Word> {
+        self.check_braced(path)?;
         let (mut filled, mut rest, span) = (String::new(), &path.value[..], path.span);
         while let Some((before, after)) = rest.split_once("${") {
             let (inside, after) = after.split_once('}').ok_or_else(|| span.error("a `${` in this path has no `}`"))?;
