@@ -21,13 +21,14 @@ fn paths_are_relative_to_the_script_and_not_to_the_caller() {
 
 #[test]
 fn a_wrong_call_exits_with_2() {
-    let calls: [(&[&str], &str); 7] = [
+    let calls: [(&[&str], &str); 8] = [
         (&[], "Usage"),
         (&["run"], "required"),
         (&["run", "absent.ql"], "cannot read absent.ql"),
         (&["run", "Select 1"], "put -e before it"),
         (&["run", "-e", "Select 1", "--param", "day"], "NAME=VALUE"),
         (&["run", "-e", "Select 1", "--set", "thread=2"], "did you mean `threads`?"),
+        (&["run", "data.csv"], "weir describe data.csv"),
         (&["describe", "absent.csv"], "cannot read absent.csv"),
     ];
     for (args, phrase) in calls {
@@ -41,6 +42,35 @@ fn check_runs_nothing() {
     let outcome = folder.weir(&["check", "-e", TWO_QUERIES]);
     outcome.assert_ends(0, &["ready to run"]);
     assert_eq!((outcome.printed(), folder.names()), ("", vec!["n.csv".into()]));
+}
+
+#[test]
+fn check_says_which_lines_it_could_not_check() {
+    let script = format!("{TWO_QUERIES}Select nothing from 'rows.csv'");
+    ten_numbers().weir(&["check", "-e", &script]).assert_ends(0, &["could not check line 4"]);
+}
+
+#[test]
+fn a_failed_output_leaves_no_new_folder() {
+    let folder = ten_numbers();
+    folder.run("Select cast(parity as int) from 'n.csv' tofile 'made/deep/x.csv'").assert_ends(1, &["cannot cast"]);
+    assert!(!folder.path().join("made").exists());
+}
+
+#[test]
+fn the_hint_of_a_comma_comes_only_after_a_list_item() {
+    for script in ["Select 1 limit 1 offset 1", "Select 1 union Select 2", "Select 10GB"] {
+        let outcome = Folder::new().run(script);
+        outcome.assert_ends(2, &["expected the end"]);
+        assert!(!outcome.stderr.contains("comma"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn explain_shows_else_plainly() {
+    let script = "Select n from 'n.csv' { n > 2 tofile 'a.csv', else tofile 'b.csv' }";
+    let outcome = ten_numbers().weir(&["explain", "-e", script]);
+    assert!(outcome.printed().contains("not((n > 2) is true)"), "{}", outcome.stdout);
 }
 
 #[test]
@@ -85,7 +115,7 @@ fn describe_prints_a_column_file_that_loads() {
 fn stats_show_one_scan_for_all_the_statements_over_an_input() {
     let folder = ten_numbers().with("other.csv", numbers(5));
     let stats = |script: &str| folder.weir(&["run", "--stats", "-e", script]);
-    stats(TWO_QUERIES).assert_ends(0, &["10 lines, 1 file", " 1 scan", "written   3 rows"]);
+    stats(TWO_QUERIES).assert_ends(0, &["10 lines, 1 file, 1 scan\n", "written   3 rows"]);
     stats(&format!("{TWO_QUERIES}Count * from 'other.csv'\nCountD n")).assert_ends(0, &["15 lines", " 2 scans"]);
 }
 

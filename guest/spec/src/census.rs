@@ -1,6 +1,6 @@
 //! Counts of what a column's values look like, and the type that follows from them.
 
-use crate::Type;
+use crate::{Type, excerpt};
 use serde::{Deserialize, Serialize};
 
 /// What a field's text looks like.
@@ -16,38 +16,70 @@ pub enum Look {
     /// An integer beyond 64 bits.
     HugeInteger,
     Fraction,
+    /// A fraction that a double would round.
+    LongFraction,
     Date,
     Timestamp,
     /// Digits that a number would not give back: `007`, `+8613…`.
     Code,
+    /// A number in a spelling that is not read: `1,200`, `2,5`, `$3`.
+    ForeignNumber,
+    /// A time that needs a format: `31/01/2027`.
+    ForeignTime,
     Word,
 }
 
+const LOOKS: usize = Look::Word as usize + 1;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Census([u64; Look::Word as usize + 1]);
+pub struct Census {
+    counts: [u64; LOOKS],
+    /// The first value of each look.
+    examples: [String; LOOKS],
+}
+
+/// Why an inferred column is text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TextCause {
+    pub example: String,
+    /// Most values look like numbers or times, so their order as text would mislead.
+    pub misleads: bool,
+}
 
 impl Census {
-    pub fn count(&mut self, look: Look) {
-        self.0[look as usize] += 1;
+    pub fn count(&mut self, look: Look, text: &[u8]) {
+        if self.counts[look as usize] == 0 {
+            self.examples[look as usize] = excerpt(text);
+        }
+        self.counts[look as usize] += 1;
     }
 
     pub fn merge(&mut self, other: &Census) {
-        self.0.iter_mut().zip(other.0).for_each(|(mine, theirs)| *mine += theirs);
+        for look in 0..LOOKS {
+            if self.counts[look] == 0 {
+                self.examples[look].clone_from(&other.examples[look]);
+            }
+            self.counts[look] += other.counts[look];
+        }
     }
 
     pub fn of(&self, looks: &[Look]) -> u64 {
-        looks.iter().map(|&look| self.0[look as usize]).sum()
+        looks.iter().map(|&look| self.counts[look as usize]).sum()
+    }
+
+    fn values(&self) -> u64 {
+        self.counts.iter().sum::<u64>() - self.of(&[Look::Empty, Look::Marker])
     }
 
     /// The narrowest type that misreads nothing. Strays, under 1% of the values, are bad values and do not make it text.
     pub fn best_type(&self) -> Type {
         use Look::*;
-        let values = self.0.iter().sum::<u64>() - self.of(&[Empty, Marker]);
+        let values = self.values();
         let dominates = |looks: &[Look]| (values - self.of(looks)) * 100 < values;
         let has = |look| self.of(&[look]) > 0;
         if values == 0 {
             if has(Marker) { Type::String } else { Type::Null }
-        } else if has(Code) {
+        } else if has(Code) || has(LongFraction) {
             Type::String
         } else if dominates(&[Integer, LongInteger, HugeInteger, Fraction]) {
             match (has(Fraction), has(HugeInteger)) {
@@ -67,6 +99,16 @@ impl Census {
 
     /// Whether no value has been seen that could tell the type.
     pub fn is_blank(&self) -> bool {
-        self.0.iter().sum::<u64>() == self.of(&[Look::Empty, Look::Marker])
+        self.values() == 0
+    }
+
+    pub fn text_cause(&self) -> Option<TextCause> {
+        use Look::*;
+        let culprits =
+            [Code, ForeignNumber, ForeignTime, LongFraction, Word, Bool, HugeInteger, LongInteger, Date, Timestamp];
+        let culprit = culprits.into_iter().find(|&look| self.of(&[look]) > 0)?;
+        let misleads = culprit != Code && self.of(&[Word, Bool]) * 2 < self.values();
+        (self.best_type() == Type::String)
+            .then(|| TextCause { example: self.examples[culprit as usize].clone(), misleads })
     }
 }

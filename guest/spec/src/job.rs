@@ -41,6 +41,9 @@ pub struct Field {
     pub format: Option<TimeFormat>,
     /// The type is a guess, so a value that it would alter (`007`) does not fit it.
     pub inferred: bool,
+    /// Only the planner needs it.
+    #[serde(skip)]
+    pub text_cause: Option<crate::TextCause>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

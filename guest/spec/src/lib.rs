@@ -7,7 +7,7 @@ mod job;
 mod text;
 mod types;
 
-pub use census::{Census, Look};
+pub use census::{Census, Look, TextCause};
 pub use expr::{Expr, Op, Value};
 pub use failure::{Failure, Fault, excerpt};
 pub use job::{Aggregate, Encoding, Field, Job, Origin, Pipeline, Sink, SortKey, SortOrder, Source, Stage, Target};

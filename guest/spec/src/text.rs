@@ -65,11 +65,15 @@ pub struct Sniffed {
     /// Fields in a record; 0 for an empty file.
     pub width: usize,
     pub header: Option<Header>,
+    /// The first line was taken for a row, but could be a header whose names are numbers.
+    pub may_have_header: bool,
     /// Where the rows begin, in bytes and in lines.
     pub data_offset: u64,
     pub data_line: u64,
     /// Lines passed over as a title.
     pub title_lines: u64,
+    /// The file is short enough for its last row to be seen, and that is labelled as a total.
+    pub ends_with_total: bool,
     /// One for each field, over `sampled_rows` rows.
     pub census: Vec<Census>,
     pub sampled_rows: u64,
@@ -78,7 +82,7 @@ pub struct Sniffed {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub names: Vec<String>,
-    /// The line as it stands, to know it when it is repeated.
+    /// The line as it stands, to know it when it is repeated. Empty for a lone name, which a row may well equal.
     pub raw: Vec<u8>,
     /// The line could as well have been a row.
     pub guessed: bool,

@@ -3,6 +3,7 @@
 use bytesize::ByteSize;
 use weir_engine::{Explained, ExplainedFile};
 use weir_kernels::{column::Column, values::render::render};
+use weir_ql::counted;
 use weir_spec::{Expr, Job, Op, Pipeline, Sink, Source, Target, Type, Value, excerpt};
 
 pub fn json(jobs: &[Explained]) -> String {
@@ -11,6 +12,20 @@ pub fn json(jobs: &[Explained]) -> String {
 
 pub fn text(jobs: &[Explained]) -> String {
     jobs.iter().enumerate().map(|(number, job)| one_job(number + 1, job)).collect::<Vec<_>>().join("\n")
+}
+
+/// What `check` concludes.
+pub fn readiness(script: &str, unchecked_lines: &[usize]) -> String {
+    match unchecked_lines {
+        [] => format!("{script} is ready to run"),
+        [line] => {
+            format!("found no mistake in {script}, but could not check line {line}, which reads an earlier output")
+        }
+        lines => format!(
+            "found no mistake in {script}, but could not check lines {}, which read earlier outputs",
+            list(lines)
+        ),
+    }
 }
 
 fn row(label: &str, text: impl AsRef<str>) -> String {
@@ -64,17 +79,19 @@ fn heading(index: usize, job: &Job, explained: &Explained) -> String {
         Source::OneRow => "  stage 0: one row, with no input\n".into(),
         Source::Scan { .. } => {
             let splits = format!(
-                "{} tasks of up to {}, on {} threads",
-                explained.map_tasks,
+                "{} of up to {}, on {}",
+                counted(explained.map_tasks, "task"),
                 ByteSize(explained.split_size),
-                explained.threads
+                counted(explained.threads, "thread")
             );
             "  stage 0: map\n".to_owned() + &row("read", files(&explained.files)) + &row("splits", splits)
         }
-        Source::Groups { .. } => format!("  stage {index}: reduce, merging groups in {reducers} reducers\n"),
+        Source::Groups { .. } => {
+            format!("  stage {index}: reduce, merging groups in {}\n", counted(reducers, "reducer"))
+        }
         Source::Sorted { limit: None } => format!("  stage {index}: reduce, merging sorted runs by ranges of keys\n"),
         Source::Sorted { limit: Some(limit) } | Source::Head { limit } => {
-            format!("  stage {index}: reduce, keeping the first {limit} rows\n")
+            format!("  stage {index}: reduce, keeping the first {}\n", counted(limit, "row"))
         }
     }
 }
@@ -125,7 +142,7 @@ fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) 
             text += &row("sort", format!("by {} to {target}", list(keys.iter().map(key))));
             values.truncate(*columns);
         }
-        Sink::Head { limit } => text += &row("take", format!("{limit} rows to {target}")),
+        Sink::Head { limit } => text += &row("take", format!("{} to {target}", counted(limit, "row"))),
         Sink::Write(_) | Sink::Survey => text += &row("write", format!("{} to {target}", list(&values))),
     }
     (text, values)
@@ -133,12 +150,23 @@ fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) 
 
 fn show(expr: &Expr, names: &[String]) -> String {
     let args = || expr.args.iter().map(|arg| show(arg, names)).collect::<Vec<_>>();
+    let is_false = |arg: &Expr| arg.op == Op::Literal(Value::Bool(false));
     match &expr.op {
         Op::Column(index) => names[*index].clone(),
         Op::Literal(Value::Null) => "null".into(),
         Op::Literal(value) => {
             let text = excerpt(render(&Column::repeat(value, &expr.ty, 1), &expr.ty).get(0));
             if expr.ty.is_number() || expr.ty == Type::Bool { text } else { format!("'{text}'") }
+        }
+        // The forms that the planner gives to `else`.
+        Op::Or | Op::Coalesce if expr.args.len() > 1 && expr.args.last().is_some_and(is_false) => {
+            let others = &args()[..expr.args.len() - 1];
+            match (&expr.op, others) {
+                (Op::Or, [only]) => only.clone(),
+                (Op::Or, _) => format!("({})", others.join(" or ")),
+                (_, [only]) => format!("{only} is true"),
+                _ => format!("coalesce({})", list(args())),
+            }
         }
         Op::And => format!("({})", args().join(" and ")),
         Op::Or => format!("({})", args().join(" or ")),

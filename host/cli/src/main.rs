@@ -33,7 +33,7 @@ fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), E
         match command {
             Command::Run { .. } => session.run(),
             Command::Check { .. } => {
-                terminal.note(&format!("{} is ready to run", source.name));
+                terminal.note(&explain::readiness(&source.name, &session.unchecked_lines()));
                 Ok(())
             }
             Command::Explain { json: true, .. } => print(explain::json(&session.explain()?)),

@@ -179,10 +179,20 @@ fn misfit(field: &Field, text: &[u8]) -> Fault {
         Look::Integer | Look::LongInteger if *ty == Type::Int => "long",
         Look::HugeInteger => "decimal(38,0)",
         Look::Fraction if ty.is_integer() => "double",
+        Look::LongFraction if ty.is_number() => "a decimal with enough digits, or as double to round it",
         Look::Timestamp if *ty == Type::Date => "timestamp",
-        _ if ty.is_time() && !field.inferred => {
-            return fault
-                .hint("give the type the file's format, such as timestamp('%d/%m/%Y %H:%M') or timestamp('epoch')");
+        Look::ForeignNumber if ty.is_number() => {
+            return fault.hint(format!(
+                "thousands separators, decimal commas and signs such as $ are not read; declare `{name}` as string and \
+                 convert it, for example: cast(replace({name}, ',', '') as double)"
+            ));
+        }
+        look if ty.is_time() && (!field.inferred || look == Look::ForeignTime) => {
+            let examples = match ty {
+                Type::Date => "date('%d/%m/%Y') or date('%Y%m%d')",
+                _ => "timestamp('%d/%m/%Y %H:%M') or timestamp('epoch')",
+            };
+            return fault.hint(format!("give the type the file's format, such as {examples}"));
         }
         _ => {
             return fault.hint(format!(

@@ -1,7 +1,8 @@
 //! Tells a header from a row.
 
-use super::sample::Record;
+use super::{BYTE_ORDER_MARK, sample::Record};
 use crate::{Result, values::look::look};
+use std::collections::HashSet;
 use weir_spec::{Declared, Dialect, Fault, Look, SniffRequest, Type, excerpt, fold_case};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -9,6 +10,8 @@ pub enum Verdict {
     Header,
     /// More likely a header than not.
     Guess,
+    /// More likely a row than a header whose names are numbers.
+    LikelyRow,
     Row,
     /// Either a header or a bad row.
     Unclear,
@@ -44,10 +47,9 @@ pub fn judge(records: &[Record], dialect: &Dialect, request: Option<&SniffReques
             .collect()
     };
     let first = cells(&records[0]);
-    let is_row = |record: &&Record| record.text != records[0].text && record.fields.len() + 1 >= first.len();
+    let is_row = |record: &&Record| line(record) != records[0].text && record.fields.len() + 1 >= first.len();
     let rows: Vec<_> = records[1..].iter().filter(is_row).take(24).map(cells).collect();
-    let folded: std::collections::HashSet<_> =
-        first.iter().map(|cell| fold_case(&String::from_utf8_lossy(cell))).collect();
+    let folded: HashSet<_> = first.iter().map(|cell| fold_case(&String::from_utf8_lossy(cell))).collect();
     let known = |name: &String| folded.contains(&fold_case(name));
     match request {
         Some(request) if !request.declared.is_empty() => {
@@ -61,7 +63,28 @@ pub fn judge(records: &[Record], dialect: &Dialect, request: Option<&SniffReques
                 (_, verdict) => verdict,
             }
         }
-        _ => by_contrast(&first, &rows),
+        _ => match by_contrast(&first, &rows) {
+            Verdict::Guess => by_repeats(records),
+            verdict => verdict,
+        },
+    }
+}
+
+/// Files that were joined each bring their byte-order mark.
+fn line<'a>(record: &Record<'a>) -> &'a [u8] {
+    record.text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(record.text)
+}
+
+/// Tests a guessed header. Where rows repeat, a line that comes again is just one of them.
+fn by_repeats(records: &[Record]) -> Verdict {
+    let (again, others): (Vec<_>, Vec<_>) = records[1..].iter().map(line).partition(|&text| text == records[0].text);
+    let rows_repeat = others.iter().collect::<HashSet<_>>().len() < others.len();
+    match (again.len(), records[0].fields.len()) {
+        (0, _) => Verdict::Guess,
+        _ if rows_repeat => Verdict::Row,
+        (1, 1) => Verdict::Guess,
+        (_, 1) => Verdict::Row,
+        _ => Verdict::Unclear,
     }
 }
 
@@ -76,21 +99,45 @@ fn by_layout(first: &[Vec<u8>], rows: &[Vec<Vec<u8>>], declared: &[Declared], na
     let misfits =
         |column: &&Declared| is_word(first, column.index) && !rows.iter().any(|row| is_word(row, column.index));
     match declared.iter().filter(spelled_in_digits).filter(misfits).count() {
-        misfits if misfits == 0 || has_value => Verdict::Row,
+        _ if has_value => Verdict::Row,
+        0 => by_stray_name(first, rows, declared),
         misfits if misfits + named > 1 => Verdict::Header,
         _ => Verdict::Unclear,
     }
 }
 
+/// Judges a line that fits the layout's types, by the few declared names that it may hold.
+fn by_stray_name(first: &[Vec<u8>], rows: &[Vec<Vec<u8>>], declared: &[Declared]) -> Verdict {
+    let place = |column: &Declared| {
+        let at = first.iter().position(|cell| fold_case(&String::from_utf8_lossy(cell)) == fold_case(&column.name))?;
+        rows.iter().all(|row| row.get(at) != Some(&first[at])).then_some(at)
+    };
+    if declared.iter().any(|column| place(column) == Some(column.index)) {
+        Verdict::Header
+    } else if declared.iter().any(|column| place(column).is_some()) && first.iter().all(|cell| is_name(cell)) {
+        Verdict::Unclear
+    } else {
+        Verdict::Row
+    }
+}
+
 /// A header is a row of names above columns that hold something else.
 fn by_contrast(first: &[Vec<u8>], rows: &[Vec<Vec<u8>>]) -> Verdict {
-    let (mut unlike, mut alike, mut recurs) = (0, 0, false);
+    // `echoes` is how often a name is itself a value of its column.
+    let (mut unlike, mut alike, mut echoes, mut name_recurs, mut value_recurs) = (0, 0, 0, false, false);
     for (at, cell) in first.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
         let is_present = |cell: &&Vec<u8>| !matches!(look(cell), Look::Empty | Look::Marker);
         let below: Vec<_> = rows.iter().filter_map(|row| row.get(at)).filter(is_present).collect();
-        let letters = |cell: &[u8]| cell.iter().copied().filter(|byte| !byte.is_ascii_digit()).collect::<Vec<_>>();
-        let numbered_alike = |other: &&Vec<u8>| letters(cell).len() < cell.len() && letters(cell) == letters(other);
-        recurs |= below.iter().any(|other| *other == cell || (!is_value(cell) && numbered_alike(other)));
+        let copies = below.iter().filter(|other| **other == cell).count();
+        if is_value(cell) {
+            let is_never_a_name = matches!(look(cell), Look::Code | Look::Timestamp);
+            value_recurs |= copies > 0 || (is_never_a_name && below.iter().any(|other| look(other) == look(cell)));
+        } else {
+            let letters = |cell: &[u8]| cell.iter().copied().filter(|byte| !byte.is_ascii_digit()).collect::<Vec<_>>();
+            let numbered_alike = |other: &&Vec<u8>| letters(cell).len() < cell.len() && letters(cell) == letters(other);
+            name_recurs |= copies > 0 || below.iter().any(numbered_alike);
+            echoes = echoes.max(copies);
+        }
         let holds_values = below.iter().filter(|cell| is_value(cell)).count() * 2 > below.len();
         unlike += usize::from(holds_values && is_name(cell));
         alike += usize::from(
@@ -98,13 +145,17 @@ fn by_contrast(first: &[Vec<u8>], rows: &[Vec<Vec<u8>>]) -> Verdict {
         );
     }
     let named = first.iter().filter(|cell| is_name(cell)).count();
+    let row =
+        if !name_recurs && (first[0].is_empty() || is_name(&first[0])) { Verdict::LikelyRow } else { Verdict::Row };
     match (unlike, alike) {
-        (1.., 0) => Verdict::Header,
-        _ if recurs => Verdict::Row,
+        (1.., 0) if echoes == 0 => Verdict::Header,
+        (1, 0) if echoes > 1 => Verdict::Unclear,
+        (1.., 0) => Verdict::Guess,
+        _ if name_recurs || value_recurs => row,
         (1.., _) if unlike >= alike => Verdict::Guess,
         (1.., _) => Verdict::Unclear,
         (0, 0) if named > 0 && named + 1 >= first.len() => Verdict::Guess,
-        _ => Verdict::Row,
+        _ => row,
     }
 }
 

@@ -202,7 +202,7 @@ const NO_QUOTES: &str = "if quotes are ordinary characters in this file, say so:
 
 fn stray_quote(line: &str) -> Fault {
     Fault::new(format!("this row has text right after a closing quote: {line}"))
-        .hint(format!("a quote inside a quoted field must be doubled; {NO_QUOTES}"))
+        .hint(format!("a quote may be unclosed, or one inside a quoted field not doubled; {NO_QUOTES}"))
 }
 
 fn unclosed_quote(line: &str) -> Fault {

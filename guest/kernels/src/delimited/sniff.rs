@@ -7,9 +7,13 @@ use super::{
     records::Reader,
     sample::{Record, sample},
 };
-use crate::{Result, column::padded, values::look::survey};
+use crate::{
+    Result,
+    column::padded,
+    values::look::{look, survey},
+};
 use memchr::{memchr_iter, memmem};
-use weir_spec::{Census, Dialect, Fault, FileLayout, Header, SniffRequest, Sniffed};
+use weir_spec::{Census, Declared, Dialect, Fault, FileLayout, Header, Look, SniffRequest, Sniffed, Type};
 
 const DELIMITERS: [&str; 5] = [",", "\t", ";", "|", "\u{1}"];
 const SAMPLED_RECORDS: usize = 64;
@@ -64,10 +68,21 @@ pub fn sniff(request: &SniffRequest, head: &[u8], whole: bool) -> Result<Option<
     sniffed.data_offset += offset as u64;
     let (before, data) = head.split_at(sniffed.data_offset as usize);
     sniffed.data_line = memmem::find_iter(before, sniffed.dialect.terminator()).count() as u64;
+    sniffed.ends_with_total = whole && ends_with_total(data, &sniffed.dialect);
     if request.census {
         take_census(&mut sniffed, data, whole);
     }
     Ok(Some(sniffed))
+}
+
+/// Spreadsheets often end in a row of sums, which a query would count twice.
+fn ends_with_total(data: &[u8], dialect: &Dialect) -> bool {
+    const LABELS: [&str; 5] = ["total", "totals", "grand total", "合计", "总计"];
+    let data = data.trim_ascii_end();
+    let Some(at) = memmem::rfind(data, dialect.terminator()) else { return false };
+    let last = String::from_utf8_lossy(&data[at + dialect.terminator().len()..]);
+    let label = last.split_once(&dialect.delimiter).map_or("", |(label, _)| label.trim_matches(['"', ':', ' ']));
+    LABELS.iter().any(|known| known.eq_ignore_ascii_case(label))
 }
 
 fn line_separator(given: Option<&str>, head: &[u8]) -> Option<String> {
@@ -94,7 +109,11 @@ fn best_reading<'a>(request: &SniffRequest, base: &Dialect, body: &'a [u8], whol
         tables = readings(&[" "]);
     }
     let contested = tables.len() > 1;
-    let merit = |table: &Reading| contested.then(|| (table.width + 1 >= needed, table.evenness(), table.cleanness()));
+    let merit = |table: &Reading| {
+        contested.then(|| {
+            (table.width + 1 >= needed, table.evenness(), table.is_exactly(&request.declared), table.cleanness())
+        })
+    };
     match tables.into_iter().rev().max_by_key(merit) {
         Some(best) if best.is_spaced() => read(&format!("{} ", best.dialect.delimiter)),
         Some(best) => best,
@@ -118,6 +137,14 @@ impl<'a> Reading<'a> {
     fn evenness(&self) -> usize {
         let even = self.records.iter().filter(|record| record.fits(self.width)).count();
         even * 1000 / (self.records.len() + usize::from(self.broken)).max(1)
+    }
+
+    /// Whether it has just the declared fields, and no word where the layout has another type.
+    fn is_exactly(&self, declared: &[Declared]) -> bool {
+        let Some(row) = self.records.last().filter(|_| declared.len() == self.width) else { return false };
+        declared.iter().all(|column| {
+            row.fields.get(column.index).is_some_and(|field| column.ty == Type::String || look(field) != Look::Word)
+        })
     }
 
     /// The share of fields that no other delimiter seems to divide, in thousandths.
@@ -150,6 +177,37 @@ impl<'a> Reading<'a> {
 
     /// How many records come before a header that is beyond doubt.
     fn title_len(&self, request: Option<&SniffRequest>) -> usize {
+        match self.prose_len(request) {
+            0 => self.narrow_title_len(request),
+            len => len,
+        }
+    }
+
+    /// A title whose punctuation happens to divide it into fields, as in `Report: Jan, 2027`, or a row of merged cells.
+    fn prose_len(&self, request: Option<&SniffRequest>) -> usize {
+        let is_labelled = |line: &Record| line.text.starts_with(b"#") || memmem::find(line.fields[0], b": ").is_some();
+        let is_spaced = |line: &Record| line.fields[1..].iter().any(|field| field.starts_with(b" "));
+        let is_merged = |line: &Record| {
+            line.fields.iter().all(|field| field.is_empty() || header::is_name(field))
+                && line.fields.windows(2).any(|pair| !pair[0].is_empty() && pair[1].is_empty())
+        };
+        let is_prose =
+            |line: &&Record| is_labelled(line) || is_spaced(line) || is_merged(line) || line.fields.len() == 1;
+        let (title, table) = self.records.split_at(self.records.iter().take_while(is_prose).count());
+        if title.iter().all(|line| line.fields.len() == 1) || !table.first().is_some_and(|first| first.fits(self.width))
+        {
+            return 0;
+        }
+        let is_surely_prose = |line: &Record| line.fields.len() == 1 || (is_labelled(line) && is_spaced(line));
+        match header::judge(table, &self.dialect, request) {
+            Verdict::Header => title.len(),
+            Verdict::Guess if title.iter().all(is_surely_prose) => title.len(),
+            _ => 0,
+        }
+    }
+
+    /// A title that fills fewer fields than the table.
+    fn narrow_title_len(&self, request: Option<&SniffRequest>) -> usize {
         let filled = |record: &Record| record.fields.iter().filter(|field| !field.is_empty()).count();
         let is_title = |record: &Record| {
             filled(record) < self.width && (record.fields.len() < self.width || filled(record) <= 1) && self.width > 1
@@ -183,8 +241,11 @@ impl<'a> Reading<'a> {
             Verdict::Row if table.is_empty() => {
                 sniffed.width = request.declared.iter().map(|c| c.index + 1).fold(1, usize::max)
             }
-            Verdict::Row if table[0].fields.len() == 1 && self.evenness() < 500 => sniffed.width = 1,
+            Verdict::Row | Verdict::LikelyRow if table[0].fields.len() == 1 && self.evenness() < 500 => {
+                sniffed.width = 1
+            }
             Verdict::Row => {}
+            Verdict::LikelyRow => sniffed.may_have_header = true,
             Verdict::Unclear => return Err(header::unclear(&table[0])),
             Verdict::Header | Verdict::Guess => {
                 let (first, rows) = (&table[0], &table[1..]);
@@ -194,7 +255,8 @@ impl<'a> Reading<'a> {
                     names.pop();
                 }
                 (sniffed.width, sniffed.data_offset) = (names.len(), first.end as u64);
-                sniffed.header = Some(Header { names, raw: first.text.to_vec(), guessed: verdict == Verdict::Guess });
+                let raw = if first.fields.len() > 1 { first.text.to_vec() } else { Vec::new() };
+                sniffed.header = Some(Header { names, raw, guessed: verdict == Verdict::Guess });
             }
         }
         Ok(sniffed)

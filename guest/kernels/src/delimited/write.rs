@@ -16,6 +16,8 @@ pub struct Writer {
     types: Vec<Type>,
     /// The columns in which a special byte has been met.
     quoted: Vec<bool>,
+    /// Whether to quote text that holds another common delimiter, which a reader could take for the file's own.
+    wary: bool,
     out: Buffer,
 }
 
@@ -24,12 +26,19 @@ pub fn encode_line(cells: &[String], encoding: &Encoding) -> Vec<u8> {
     let column =
         |cell: &String| Rc::new(Column::of_texts(Texts::repeat(cell.as_bytes(), 1), Some(vec![cell.is_empty()])));
     let mut writer = Writer::new(encoding.clone(), vec![Type::String; cells.len()]);
+    writer.wary = true;
     writer.encode(&cells.iter().map(column).collect::<Vec<_>>(), 1).to_vec()
 }
 
 impl Writer {
     pub fn new(encoding: Encoding, types: Vec<Type>) -> Writer {
-        Writer { encoding, quoted: vec![false; types.len()], types, out: Buffer::default() }
+        Writer {
+            encoding,
+            quoted: vec![false; types.len()],
+            wary: types == [Type::String],
+            types,
+            out: Buffer::default(),
+        }
     }
 
     pub fn encode(&mut self, columns: &[Rc<Column>], rows: usize) -> &[u8] {
@@ -46,7 +55,12 @@ impl Writer {
             let cells = |(at, (texts, column)): (usize, (Texts, &Column))| match self.encoding {
                 Encoding::Cells => rewrite(texts, column, null, &vec![true; rows], spell_out),
                 _ => {
-                    let odd = needs_quotes(&texts, column, self.quoted[at].then_some(special), null);
+                    let mut odd = needs_quotes(&texts, column, self.quoted[at].then_some(special), null);
+                    if self.wary && delimiter == "," {
+                        let others = Special(b"\t;|\x01\x01".map(u8x16::splat));
+                        let misleading = needs_quotes(&texts, column, Some(others), "");
+                        odd.iter_mut().zip(misleading).for_each(|(odd, misleading)| *odd |= misleading);
+                    }
                     rewrite(texts, column, null, &odd, quote)
                 }
             };

@@ -101,7 +101,8 @@ impl Parser<'_> {
             (Type::Double, _) => {
                 let first = if is_short() { fractions(1.0) } else { each(&texts, plain_float) };
                 rest.settle(first, plain_float, |text| {
-                    let exact = |_: &f64| !strict || matches!(number_look(text), Look::Integer | Look::Fraction);
+                    let exact =
+                        |&value: &f64| !strict || matches!(number_look(text, value), Look::Integer | Look::Fraction);
                     fast_float2::parse(text).ok().filter(exact)
                 })
             }

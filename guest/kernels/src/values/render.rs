@@ -1,6 +1,6 @@
 //! Values to text, a column at a time.
 
-use super::{decimal, time};
+use super::time;
 use crate::{
     column::{Column, Span, Texts, padded},
     simd::{array_mut, item},

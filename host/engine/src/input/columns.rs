@@ -1,6 +1,6 @@
 //! Settles an input's columns, and where each file keeps them.
 
-use super::{OpenFile, OpenInput, Seen};
+use super::{OpenFile, OpenInput, Seen, notes::notes};
 use std::collections::HashMap;
 use weir_ql::{Diagnostic, Result, plan::Schema, script::Input};
 use weir_spec::{Census, Declared, FileLayout, Type, fold_case};
@@ -11,28 +11,18 @@ pub fn match_up(seen: Vec<Seen>, input: &Input) -> Result<OpenInput> {
     let (schema, positions, sample) = if input.declared.is_empty() {
         inferred(&seen)?
     } else {
-        (Schema { columns: input.declared.clone(), inferred: false }, declared(&seen, &input.declared)?, None)
+        (Schema { columns: input.declared.clone(), ..Schema::default() }, declared(&seen, &input.declared)?, None)
     };
-    let notes = notes(&seen);
+    let notes = notes(&seen, input);
     let open = |(Seen { file, sniffed, .. }, mut positions): (Seen, Positions)| {
         positions.resize(schema.columns.len(), None);
+        let has_header = sniffed.header.is_some();
         let header = sniffed.header.map(|header| header.raw).unwrap_or_default();
         let layout =
             FileLayout { name: file.name.clone(), dialect: sniffed.dialect, width: sniffed.width, header, positions };
-        OpenFile { file, layout, data_offset: sniffed.data_offset, data_line: sniffed.data_line }
+        OpenFile { file, layout, has_header, data_offset: sniffed.data_offset, data_line: sniffed.data_line }
     };
     Ok(OpenInput { files: seen.into_iter().zip(positions).map(open).collect(), schema, sample, notes })
-}
-
-fn notes(seen: &[Seen]) -> Vec<String> {
-    let titled = seen.iter().find(|seen| seen.sniffed.title_lines > 0).map(|Seen { file, sniffed, .. }| {
-        format!("{}: passed over {} line(s) above the header", file.name, sniffed.title_lines)
-    });
-    let guessed = seen.first().filter(|first| first.sniffed.header.as_ref().is_some_and(|header| header.guessed));
-    let guessed = guessed.map(|first| {
-        format!("{}: took the first line for a header; `with (header = true)` or `false` settles it", first.file.name)
-    });
-    titled.into_iter().chain(guessed).collect()
 }
 
 /// A header's names, made usable: an empty one is called by its place, and a repeated one is numbered.
@@ -82,7 +72,8 @@ fn inferred(seen: &[Seen]) -> Result<(Schema, Vec<Positions>, Option<Vec<Census>
         };
         Declared { index, name: name.clone(), description: String::new(), ty, format: None }
     };
-    let schema = Schema { columns: columns.iter().enumerate().map(column).collect(), inferred: true };
+    let text_causes = columns.iter().map(|(_, census)| census.text_cause()).collect();
+    let schema = Schema { columns: columns.iter().enumerate().map(column).collect(), inferred: true, text_causes };
     Ok((schema, all_positions, is_sample.then(|| columns.into_iter().map(|(_, census)| census).collect())))
 }
 

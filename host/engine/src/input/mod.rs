@@ -1,12 +1,16 @@
 //! Opens an input: lists its files, has the kernels sniff each, and matches their columns.
 
 mod columns;
+mod notes;
 
 use crate::{Error, Result, Status, job::Workers};
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 use weir_ql::{plan::Schema, script::Input};
 use weir_sandbox::Instance;
-use weir_spec::{Census, Fault, FileLayout, SniffRequest, Sniffed};
+use weir_spec::{Census, Fault, FileLayout, ReadOptions, SniffRequest, Sniffed};
 use weir_storage::InputFile;
 
 /// A record can be this long.
@@ -29,9 +33,19 @@ pub struct OpenInput {
 pub struct OpenFile {
     pub file: InputFile,
     pub layout: FileLayout,
+    pub has_header: bool,
     pub data_offset: u64,
     pub data_line: u64,
 }
+
+/// A file or folder that an earlier statement wrote, so that nothing need be guessed about its first line.
+pub struct OwnOutput {
+    pub real_path: PathBuf,
+    pub has_header: bool,
+}
+
+/// A file, and the options that it is read with.
+type Listed = (InputFile, ReadOptions);
 
 /// A file, and what its head showed.
 struct Seen {
@@ -42,8 +56,8 @@ struct Seen {
 }
 
 impl OpenInput {
-    pub fn open(input: &Input, base: &Path, workers: &Workers) -> Result<OpenInput> {
-        let seen = sniff_all(list(input, base)?, input, workers).map_err(|error| error.at(input.paths[0].span))?;
+    pub fn open(input: &Input, base: &Path, own: &[OwnOutput], workers: &Workers) -> Result<OpenInput> {
+        let seen = sniff_all(list(input, base, own)?, input, workers).map_err(|error| error.at(input.paths[0].span))?;
         columns::match_up(seen, input).map_err(|error| error.at(input.paths[0].span).into())
     }
 
@@ -62,7 +76,7 @@ impl OpenInput {
 }
 
 /// The files of each path in turn. One that two paths name is read once.
-fn list(input: &Input, base: &Path) -> Result<Vec<InputFile>> {
+fn list(input: &Input, base: &Path, own: &[OwnOutput]) -> Result<Vec<Listed>> {
     let encoding = input.encoding.as_ref().map(|label| {
         let unknown = || {
             label
@@ -75,33 +89,54 @@ fn list(input: &Input, base: &Path) -> Result<Vec<InputFile>> {
     let (encoding, mut files, mut listed) = (encoding.transpose()?, Vec::new(), HashSet::new());
     for pattern in &input.paths {
         if pattern.value == "-" {
-            files.extend(listed.insert("-".into()).then(|| InputFile::standard_input(encoding)));
+            files.extend(
+                listed.insert("-".into()).then(|| (InputFile::standard_input(encoding), input.options.clone())),
+            );
             continue;
         }
         let place =
             || format!("paths are relative to the script's folder, {}", weir_storage::real_path(base).display());
         let unfit = |message: String| {
-            pattern.span.error(message).maybe_hint(Path::new(&pattern.value).is_relative().then(place))
+            let place = Path::new(&pattern.value).is_relative().then(place);
+            pattern.span.error(message).maybe_hint(nearest_file(base, &pattern.value).or(place))
         };
         let unreadable = |error| unfit(format!("cannot read {}: {}", pattern.value, weir_storage::cause(&error)));
         let paths = weir_storage::find(base, &pattern.value).map_err(unreadable)?;
         if paths.is_empty() {
             return Err(unfit(format!("no file matches {}", pattern.value)).into());
         }
-        for path in paths.into_iter().filter(|path| listed.insert(weir_storage::real_path(path))) {
+        for path in paths {
+            let real_path = weir_storage::real_path(&path);
+            let written = own.iter().find(|output| real_path.starts_with(&output.real_path));
+            if !listed.insert(real_path) {
+                continue;
+            }
             let shown =
                 path.strip_prefix(base).ok().filter(|_| Path::new(&pattern.value).is_relative()).unwrap_or(&path);
-            files.push(InputFile::new(shown.to_string_lossy().into(), path.clone(), encoding).map_err(unreadable)?);
+            let file = InputFile::new(shown.to_string_lossy().into(), path.clone(), encoding).map_err(unreadable)?;
+            let mut options = input.options_for(&file.name);
+            options.header =
+                options.header.or(written.filter(|_| options.skip.is_none()).map(|output| output.has_header));
+            files.push((file, options));
         }
     }
     Ok(files)
 }
 
+/// For a file that is missing, a hint that names one beside it.
+pub fn nearest_file(base: &Path, name: &str) -> Option<String> {
+    let path = Some(base.join(name)).filter(|path| !path.exists())?;
+    let beside = std::fs::read_dir(weir_storage::real_path(path.parent()?)).ok()?;
+    let mut names: Vec<_> = beside.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+    names.sort();
+    weir_ql::did_you_mean(path.file_name()?.to_str()?, names.iter().map(String::as_str))
+}
+
 /// The first files are sniffed in turn, until there is a sample of rows. The rest need only their headers read.
-fn sniff_all(files: Vec<InputFile>, input: &Input, workers: &Workers) -> Result<Vec<Seen>> {
+fn sniff_all(files: Vec<Listed>, input: &Input, workers: &Workers) -> Result<Vec<Seen>> {
     let infers = input.declared.is_empty();
     let mut request = SniffRequest {
-        options: input.options.clone(),
+        options: ReadOptions::default(),
         declared: input.declared.clone(),
         earlier_header: Vec::new(),
         census: infers,
@@ -125,7 +160,13 @@ fn sniff_all(files: Vec<InputFile>, input: &Input, workers: &Workers) -> Result<
     Ok(seen)
 }
 
-fn sniff(instance: &mut Instance, mut file: InputFile, request: &SniffRequest, first: Option<&Seen>) -> Result<Seen> {
+fn sniff(
+    instance: &mut Instance,
+    (mut file, options): Listed,
+    request: &SniffRequest,
+    first: Option<&Seen>,
+) -> Result<Seen> {
+    let request = &SniffRequest { options, ..request.clone() };
     let mut len = if request.census { SAMPLE_BYTES } else { HEAD_BYTES };
     loop {
         let head = file.head(len).map_err(|error| {
@@ -143,9 +184,8 @@ fn sniff(instance: &mut Instance, mut file: InputFile, request: &SniffRequest, f
             Some(Sniffed { header: Some(header), .. })
                 if header.guessed && first.is_some_and(|first| first.sniffed.header.is_none()) =>
             {
-                let mut request = request.clone();
-                request.options.header = Some(false);
-                return sniff(instance, file, &request, None);
+                let options = ReadOptions { header: Some(false), ..request.options.clone() };
+                return sniff(instance, (file, options), request, None);
             }
             Some(sniffed) => return Ok(Seen { file, sniffed, whole: whole && request.census }),
             None if len >= 4 * LONGEST_RECORD => return Err(Error::in_data(&file.name, too_long())),

@@ -1,9 +1,12 @@
 //! Compares what a script reads with what it writes, before anything runs.
 
-use crate::Result;
+use crate::{Result, input::OwnOutput};
 use std::path::{Path, PathBuf};
-use weir_ql::script::{OutputFile, Step};
-use weir_storage::{cause, check_replaceable, real_path, would_find};
+use weir_ql::{
+    column_file,
+    script::{Action, OutputFile, Step},
+};
+use weir_storage::{cause, check_replaceable, read_text, real_path, would_find};
 
 pub struct Dependencies {
     /// For each step, the last earlier one that writes something it reads.
@@ -16,7 +19,15 @@ struct Written<'a> {
     real: PathBuf,
 }
 
-pub fn check(steps: &[Step], folder: &Path, text: &str) -> Result<Dependencies> {
+/// What the given steps write.
+pub fn own_outputs(steps: &[Step], folder: &Path) -> Vec<OwnOutput> {
+    let outputs = steps.iter().flat_map(|step| &step.outputs);
+    let files = outputs.filter_map(|output| Some((folder.join(&output.file.as_ref()?.path.value), output.header)));
+    files.map(|(path, has_header)| OwnOutput { real_path: real_path(&path), has_header }).collect()
+}
+
+/// `column_files` are the real paths of those that the script loads.
+pub fn check(steps: &[Step], column_files: &[PathBuf], folder: &Path, text: &str) -> Result<Dependencies> {
     let (mut written, mut written_by) = (Vec::<Written>::new(), Vec::new());
     for (index, step) in steps.iter().enumerate() {
         let patterns = || step.input.iter().flat_map(|input| &input.paths);
@@ -56,6 +67,18 @@ pub fn check(steps: &[Step], folder: &Path, text: &str) -> Result<Dependencies> 
                 let error = span.error(format!("{name} is an input of this statement, so it cannot be its output too"));
                 return Err(error.hint("write to another name or folder").into());
             }
+            let saves_layout = matches!(step.action, Action::SaveLayout(_));
+            if saves_layout && is_other_than_layout(&output.real) {
+                let error = span.error(format!("{name} is not a column file, and `CreateColumn` would write over it"));
+                return Err(error
+                    .hint("give the layout a name of its own, such as \"flows.cols\"; `Input` names the data")
+                    .into());
+            }
+            if !saves_layout && column_files.contains(&output.real) {
+                let error =
+                    span.error(format!("{name} is a column file of this script, so it cannot be an output too"));
+                return Err(error.hint("write to another name or folder").into());
+            }
             let overlaps =
                 |other: &&Written| other.real.starts_with(&output.real) || output.real.starts_with(&other.real);
             if let Some(other) = written.iter().find(overlaps).filter(|_| output.real != Path::new("/dev/null")) {
@@ -69,4 +92,11 @@ pub fn check(steps: &[Step], folder: &Path, text: &str) -> Result<Dependencies> 
         }
     }
     Ok(Dependencies { written_by })
+}
+
+fn is_other_than_layout(path: &Path) -> bool {
+    // Beyond this it is data, and not worth reading to make sure.
+    const LONGEST_COLUMN_FILE: u64 = 16 << 20;
+    let Some(file) = path.metadata().ok().filter(|metadata| metadata.is_file()) else { return false };
+    file.len() > LONGEST_COLUMN_FILE || !read_text(path).is_ok_and(|text| column_file::is_one(&text))
 }

@@ -64,7 +64,7 @@ impl Session<'_> {
             name: open.file.name.clone(),
             bytes: open.file.size(),
             dialect: open.layout.dialect.clone(),
-            header: !open.layout.header.is_empty(),
+            header: open.has_header,
         }));
         let (split_size, map_tasks, reducers) = (division.split_size, division.tasks.len(), division.reducers);
         Ok(Explained { split_size, map_tasks, reducers, threads: self.workers.threads, job: Some(job), ..explained })

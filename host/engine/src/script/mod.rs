@@ -11,10 +11,14 @@ mod scan;
 pub use explain::{Explained, ExplainedFile};
 pub use outputs::Console;
 
-use crate::{Control, Error, Result, input::OpenInput, job::Workers};
+use crate::{
+    Control, Error, Result,
+    input::{OpenInput, nearest_file},
+    job::Workers,
+};
 use conflicts::Dependencies;
 use outputs::Output;
-use std::{collections::HashMap, path::Path, sync::Arc};
+use std::{cell::RefCell, collections::HashMap, path::Path, sync::Arc};
 use weir_kernels::delimited::encode_line;
 use weir_ql::{
     column_file,
@@ -52,14 +56,18 @@ impl<'a> Session<'a> {
         console: &'a dyn Console,
     ) -> Result<Session<'a>> {
         let Script { text, folder, arguments } = *script;
+        let column_files = RefCell::new(Vec::new());
         let read = |name: &str| {
-            weir_storage::read_text(&folder.join(name))
-                .map_err(|error| format!("cannot read {name}: {}", weir_storage::cause(&error)))
+            column_files.borrow_mut().push(weir_storage::real_path(&folder.join(name)));
+            weir_storage::read_text(&folder.join(name)).map_err(|error| {
+                let nearest = nearest_file(folder, name).map(|hint| format!("; {hint}")).unwrap_or_default();
+                format!("cannot read {name}: {}{nearest}", weir_storage::cause(&error))
+            })
         };
         let mut steps = script::resolve(text, arguments, &read)?;
         let printed = steps.iter_mut().flat_map(|step| &mut step.outputs).filter(|output| output.file.is_none());
         printed.filter(|_| console.wants_cells()).for_each(|output| output.encoding = weir_spec::Encoding::Cells);
-        let dependencies = conflicts::check(&steps, folder, text)?;
+        let dependencies = conflicts::check(&steps, &column_files.borrow(), folder, text)?;
         let workers = Workers::new(sandbox, control);
         let mut session = Session { text, folder, steps, dependencies, workers, console, inputs: HashMap::new() };
         for index in 0..session.steps.len() {
@@ -68,6 +76,12 @@ impl<'a> Session<'a> {
             }
         }
         Ok(session)
+    }
+
+    /// The lines of the statements that cannot be checked until an earlier one has written their input.
+    pub fn unchecked_lines(&self) -> Vec<usize> {
+        let waiting = self.steps.iter().zip(&self.dependencies.written_by).filter(|(_, writer)| writer.is_some());
+        waiting.map(|(step, _)| step.span.line(self.text)).collect()
     }
 
     fn check_step(&mut self, index: usize) -> Result<()> {
@@ -85,10 +99,11 @@ impl<'a> Session<'a> {
         let Some(input) = &step.input else { return Ok(None) };
         let key = (Arc::as_ptr(input), self.dependencies.written_by[index]);
         if !self.inputs.contains_key(&key) {
+            let own = conflicts::own_outputs(&self.steps[..index], self.folder);
             let open = self
                 .workers
                 .control
-                .within(step.settings.timeout, || OpenInput::open(input, self.folder, &self.workers))?;
+                .within(step.settings.timeout, || OpenInput::open(input, self.folder, &own, &self.workers))?;
             open.notes.iter().for_each(|note| self.console.note(note));
             self.inputs.insert(key, Arc::new(open));
         }

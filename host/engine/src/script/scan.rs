@@ -117,7 +117,9 @@ impl<'a> Session<'a> {
         planner.add_survey(&schema, &columns);
         let (job, mut census) = (planner.finish(), Survey(vec![Census::default(); columns.len()]));
         self.run_job(&job, &self.divide(&job, step, Some(input)), Some(input), &mut census)?;
-        columns.iter().zip(census.0).for_each(|(&column, census)| schema.columns[column].ty = census.best_type());
+        for (&column, census) in columns.iter().zip(census.0) {
+            (schema.columns[column].ty, schema.text_causes[column]) = (census.best_type(), census.text_cause());
+        }
         Ok(schema)
     }
 

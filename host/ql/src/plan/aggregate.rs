@@ -111,10 +111,12 @@ impl Binder<'_> {
             .first()
             .map(|filter| self.in_aggregate(filter.span, |binder| binder.condition(filter)))
             .transpose()?;
-        let mut values = Vec::new();
+        let (mut values, mut why_text) = (Vec::new(), None);
         for arg in syntax {
             let counts_rows = arg.kind == Kind::Star && name == "count" && !distinct;
             let value = if counts_rows { always() } else { self.in_aggregate(arg.span, |binder| binder.bind(arg))? };
+            self.check_argument(name, &value, arg.span)?;
+            why_text = self.why_text(&value);
             values.push(match (&filter, value.ty.clone()) {
                 (Some(filter), ty) => {
                     Expr::new(Op::Case, vec![self.copy(filter, span)?, value, Expr::null(ty.clone())], ty)
@@ -144,7 +146,9 @@ impl Binder<'_> {
                 Type::Bool => Some(format!("count_if({text}) counts the rows in which it holds")),
                 _ => None,
             };
-            span.error(format!("`{name}` cannot take `{text}`, which is {}", ty.a())).maybe_hint(hint)
+            let mut error = span.error(format!("`{name}` cannot take `{text}`, which is {}", ty.a())).maybe_hint(hint);
+            error.notes.extend(why_text);
+            error
         })
     }
 }

@@ -144,7 +144,9 @@ impl<'a> Binder<'a> {
             let hint = suggest(name, "columns", known()).unwrap_or_default();
             error.hint(format!("{hint}\nno header was found; if there is one, say so: with (header = true)"))
         } else {
-            error.maybe_hint(suggest(name, "columns", known()))
+            let list = suggest(name, "columns", known()).unwrap_or_default();
+            let quotes = format!("{list}\nif it is text, put it in quotes: '{name}'");
+            error.hint(quotes).maybe_hint(crate::did_you_mean(name, known()))
         }
     }
 
@@ -174,6 +176,7 @@ impl<'a> Binder<'a> {
                 value.ty.a()
             )));
         }
+        let value = if lenient { self.leniently(value, to) } else { value };
         Ok(Expr::call(if lenient { "try_cast" } else { "cast" }, vec![value], to.clone()))
     }
 

@@ -2,7 +2,7 @@
 
 use super::bind::{Arg, Binder, convert, natural};
 use crate::{
-    Diagnostic, Result, Span, suggest,
+    Diagnostic, Result, Span, did_you_mean,
     syntax::ast::{self, Kind},
 };
 use weir_kernels::{
@@ -79,12 +79,15 @@ impl Binder<'_> {
         let function = functions::scalar(name).ok_or_else(|| {
             let named = functions::scalars().filter(|function| is_named(function)).map(|function| function.doc.name);
             let known = named.chain(AGGREGATES.iter().map(|aggregate| aggregate.doc.name)).chain(SHORTHANDS);
-            span.error(format!("there is no function `{name}`")).maybe_hint(suggest(name, "functions", known))
+            span.error(format!("there is no function `{name}`"))
+                .hint("docs/functions.md lists them all")
+                .maybe_hint(did_you_mean(name, known))
         })?;
+        args.iter().try_for_each(|arg| self.check_argument(name, &arg.expr, arg.span))?;
         let (spans, mut exprs): (Vec<_>, Vec<_>) = args.into_iter().map(|arg| (arg.span, arg.expr)).unzip();
         let signature = self.fit(&mut exprs, function.signature, !is_comparison(name));
         let Signature { args: types, returns } =
-            signature.ok_or_else(|| self.misuse(function, &exprs, &spans, span))?;
+            signature.ok_or_else(|| self.explain_types(self.misuse(function, &exprs, &spans, span), &exprs, &spans))?;
         if let ("rlike", Some(pattern)) = (name, exprs.get(1).and_then(Expr::as_text)) {
             functions::regex(pattern).map_err(|fault| Diagnostic::from(fault).at(spans[1]))?;
         }
@@ -122,7 +125,13 @@ impl Binder<'_> {
     }
 
     fn describe(&self, exprs: &[Expr], spans: &[Span]) -> Vec<String> {
-        exprs.iter().zip(spans).map(|(expr, &span)| format!("`{}` ({})", self.quote(span), expr.ty)).collect()
+        let describe = |(expr, &span): (&Expr, &Span)| match (self.quote(span), expr.as_text()) {
+            (param, Some(value)) if param.starts_with('$') => {
+                format!("`{param}` ('{}')", weir_spec::excerpt(value.as_bytes()))
+            }
+            (text, _) => format!("`{text}` ({})", expr.ty),
+        };
+        exprs.iter().zip(spans).map(describe).collect()
     }
 
     fn misuse(&self, function: &Function, exprs: &[Expr], spans: &[Span], span: Span) -> Diagnostic {

@@ -7,6 +7,7 @@
 mod aggregate;
 mod bind;
 mod calls;
+mod inferred;
 mod query;
 mod relation;
 
@@ -23,6 +24,8 @@ use weir_spec::{Declared, Expr, Field, Job, Op, Pipeline, Sink, Source, Stage, T
 pub struct Schema {
     pub columns: Vec<Declared>,
     pub inferred: bool,
+    /// For each inferred column, why it is text, if it is.
+    pub text_causes: Vec<Option<weir_spec::TextCause>>,
 }
 
 /// What a query gives, and which of its input's columns it reads.

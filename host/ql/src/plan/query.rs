@@ -152,6 +152,9 @@ impl Binder<'_> {
         for key in &query.group_by {
             let arg = self.position_or_value(&key.expr, &clauses)?;
             self.aggregates.forbid(&arg.expr, arg.span, "`group by`")?;
+            if key.alias.is_none() {
+                self.forbid_text_key(&key.expr, &arg.expr)?;
+            }
             clauses.keys.push(arg.expr.clone());
             let listed =
                 clauses.columns.iter().chain(unlisted.iter().map(|(_, arg)| arg)).any(|column| column.expr == arg.expr);
@@ -165,7 +168,10 @@ impl Binder<'_> {
 
         self.aliases.iter_mut().for_each(|alias| alias.hides_columns = true);
         for (key, order) in &query.order_by {
-            clauses.order.push((self.position_or_value(key, &clauses)?, *order));
+            let arg = self.position_or_value(key, &clauses)?;
+            self.forbid_text_key(key, &arg.expr)?;
+            self.check_orderable(&arg.expr, arg.span)?;
+            clauses.order.push((arg, *order));
         }
         let mut condition = |syntax: &ast::Expr| self.condition(syntax).map(|expr| Arg { expr, span: syntax.span });
         clauses.having = query.having.as_ref().map(&mut condition).transpose()?;
@@ -263,6 +269,17 @@ impl Binder<'_> {
             }
             (None, _) => item.expr.span.of(self.script).lines().map(str::trim).collect::<Vec<_>>().join(" "),
         }
+    }
+
+    /// Text as a key does nothing, so a column was surely meant.
+    fn forbid_text_key(&self, syntax: &ast::Expr, key: &Expr) -> Result<()> {
+        let (Kind::Text { .. } | Kind::Param(_), Some(text)) = (&syntax.kind, key.as_text()) else { return Ok(()) };
+        let known =
+            self.relation.visible().map(|(name, _)| name).chain(self.aliases.iter().map(|alias| &alias.name[..]));
+        let nearest = crate::did_you_mean(text, known).map(|question| question + " ").unwrap_or_default();
+        let error =
+            syntax.span.error(format!("{} is text, the same in every row, and not a column", self.quote(syntax.span)));
+        Err(error.hint(format!("{nearest}A column's name goes bare, or in backticks")))
     }
 
     fn position_or_value(&mut self, syntax: &ast::Expr, clauses: &Clauses) -> Result<Arg> {

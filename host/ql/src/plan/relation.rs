@@ -27,11 +27,19 @@ pub(super) struct Column {
 
 /// What a scan can decode: each column, then `_file` and `_offset`, then each column as the text it stands as.
 pub fn fields(schema: &Schema) -> Vec<Field> {
-    let plain = |name: &str, origin, ty| Field { name: name.into(), origin, ty, format: None, inferred: false };
+    let plain = |name: &str, origin, ty| Field {
+        name: name.into(),
+        origin,
+        ty,
+        format: None,
+        inferred: false,
+        text_cause: None,
+    };
     let columns = || schema.columns.iter().enumerate();
     let typed = columns().map(|(at, column)| Field {
         format: column.format.clone(),
         inferred: schema.inferred && column.ty != Type::String,
+        text_cause: schema.text_causes.get(at).cloned().flatten(),
         ..plain(&column.name, Origin::Column(at), column.ty.clone())
     });
     let hidden = [plain("_file", Origin::File, Type::String), plain("_offset", Origin::Offset, Type::Long)];
