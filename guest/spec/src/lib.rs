@@ -8,7 +8,7 @@ mod text;
 mod types;
 mod udf;
 
-pub use census::{Census, Look};
+pub use census::{Census, Look, TextCause};
 pub use expr::{Expr, Op, Value};
 pub use failure::{Failure, Fault, excerpt};
 pub use job::{
