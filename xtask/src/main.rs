@@ -6,8 +6,10 @@ use std::path::Path;
 
 fn main() -> anyhow::Result<()> {
     match std::env::args().nth(1).as_deref() {
-        Some("guests") => guests::build(),
-        _ => anyhow::bail!("usage: cargo xtask guests    rebuild guest/built/kernels.wasm"),
+        Some("guests") => guests::build(std::env::args().nth(2).as_deref() == Some("--all")),
+        _ => anyhow::bail!(
+            "usage: cargo xtask guests [--all]    rebuild the committed components that are stale, or all"
+        ),
     }
 }
 

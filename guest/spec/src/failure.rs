@@ -31,17 +31,16 @@ pub struct Failure {
     pub line: Option<u64>,
 }
 
-/// Data as a message may show it: short, and with no control characters.
+/// The text with its control characters spelled out, so that it cannot move a terminal's cursor.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    text.chars().for_each(|c| if c.is_control() { shown.extend(c.escape_debug()) } else { shown.push(c) });
+    shown
+}
+
+/// Data as a message may show it: short, and printable.
 pub fn excerpt(data: &[u8]) -> String {
     const MOST: usize = 100;
     let text = String::from_utf8_lossy(&data[..data.len().min(MOST * 4 + 1)]);
-    let mut shown = String::new();
-    for (count, c) in text.chars().enumerate() {
-        match c {
-            _ if count == MOST => return shown + "…",
-            c if c.is_control() => shown.extend(c.escape_debug()),
-            c => shown.push(c),
-        }
-    }
-    shown
+    text.char_indices().nth(MOST).map_or_else(|| printable(&text), |(end, _)| printable(&text[..end]) + "…")
 }

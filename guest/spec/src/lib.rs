@@ -10,7 +10,7 @@ mod udf;
 
 pub use census::{Census, Look, TextCause};
 pub use expr::{Expr, Op, Value};
-pub use failure::{Failure, Fault, excerpt};
+pub use failure::{Failure, Fault, excerpt, printable};
 pub use job::{
     Aggregate, Encoding, Field, Job, Origin, Pipeline, Sink, SortKey, SortOrder, Source, Stage, Step, StepKind, Target,
 };

@@ -36,7 +36,7 @@ pub struct UdfParameter<T = Type> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct UdfBinding {
     pub name: String,
-    /// The component's path, and the function's place in it.
+    /// The component's hash, and the function's place in it.
     pub component: String,
     pub function: u32,
     /// One for each parameter.

@@ -84,10 +84,10 @@ impl Console for Terminal {
     }
 
     fn print(&self, bytes: &[u8]) -> io::Result<()> {
-        if !self.tables {
+        let mut result = self.result.lock();
+        if !self.tables || result.types.is_empty() {
             return self.write(bytes);
         }
-        let mut result = self.result.lock();
         if result.lines <= TABLE_ROWS {
             result.cells.extend_from_slice(bytes);
         }
@@ -96,7 +96,17 @@ impl Console for Terminal {
     }
 
     fn end(&self) -> io::Result<()> {
-        if self.tables { self.beside_bar(|| self.write(self.result.lock().table().as_bytes())) } else { Ok(()) }
+        let result = self.result.lock();
+        if self.tables && !result.types.is_empty() {
+            self.beside_bar(|| self.write(result.table().as_bytes()))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn log(&self, line: &str) {
+        // Nobody may be reading.
+        let _ = self.beside_bar(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
     }
 
     fn note(&self, note: &str) {

@@ -11,8 +11,8 @@ mod script;
 
 pub use control::{Control, Stats};
 pub use error::{Error, Status};
-pub use script::{Console, Explained, ExplainedFile, Script, Session};
-pub use weir_sandbox::{Sandbox, THREAD_STACK};
+pub use script::{Console, Explained, ExplainedFile, Loader, Script, Session};
+pub use weir_sandbox::{Sandbox, THREAD_STACK, udf::admit_from_standard_input};
 pub use weir_storage::{cause, discard_all_staged, read_text};
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -1,6 +1,7 @@
 //! What `Set` and `--set` can change. No setting changes a result.
 
 use crate::{Diagnostic, Result, suggest};
+use bytesize::ByteSize;
 use std::time::Duration;
 
 /// What is `None` is chosen to suit the machine and the input.
@@ -10,6 +11,11 @@ pub struct Settings {
     pub reducers: Option<usize>,
     pub split_size: Option<u64>,
     pub timeout: Option<Duration>,
+    pub udf_memory: Option<u64>,
+    pub udf_timeout: Option<Duration>,
+    pub udf_stack: Option<u64>,
+    pub udf_output: Option<u64>,
+    pub udf_log: Option<u64>,
 }
 
 impl Settings {
@@ -22,18 +28,43 @@ impl Settings {
                 .filter(|count| (1..=most).contains(count))
                 .ok_or_else(|| wrong(&format!("from 1 to {most}")))
         };
+        let size = |least: u64, most: u64| {
+            let size =
+                value.parse::<ByteSize>().ok().map(|size| size.as_u64()).filter(|size| (least..=most).contains(size));
+            let range = if most == u64::MAX {
+                String::new()
+            } else {
+                format!(", from {} to {}", ByteSize(least), ByteSize(most))
+            };
+            size.ok_or_else(|| wrong(&format!("a size such as 16MiB{range}")))
+        };
+        let time = || humantime::parse_duration(value).map_err(|_| wrong("a time such as 30s or 10min"));
         match &name.to_ascii_lowercase()[..] {
             "threads" => self.threads = Some(count(1024)?),
             "reducers" => self.reducers = Some(count(4096)?),
-            "split_size" => {
-                let size = value.parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64()).filter(|&size| size > 0);
-                self.split_size = Some(size.ok_or_else(|| wrong("a size such as 64MiB"))?);
-            }
-            "timeout" => {
-                self.timeout = Some(humantime::parse_duration(value).map_err(|_| wrong("a time such as 30s or 10min"))?)
-            }
+            "split_size" => self.split_size = Some(size(1, u64::MAX)?),
+            "timeout" => self.timeout = Some(time()?),
+            "udf_memory" => self.udf_memory = Some(size(64 << 10, 4 << 30)?),
+            "udf_timeout" => self.udf_timeout = Some(time()?),
+            "udf_stack" => self.udf_stack = Some(size(64 << 10, 32 << 20)?),
+            "udf_output" => self.udf_output = Some(size(64 << 10, 1 << 30)?),
+            "udf_log" => self.udf_log = Some(size(0, u64::MAX)?),
             _ => {
-                let hint = suggest(name, "settings", ["threads", "reducers", "split_size", "timeout"]);
+                let hint = suggest(
+                    name,
+                    "settings",
+                    [
+                        "threads",
+                        "reducers",
+                        "split_size",
+                        "timeout",
+                        "udf_memory",
+                        "udf_timeout",
+                        "udf_stack",
+                        "udf_output",
+                        "udf_log",
+                    ],
+                );
                 return Err(Diagnostic::new(format!("there is no setting `{name}`")).maybe_hint(hint));
             }
         }

@@ -3,6 +3,7 @@
 use crate::{
     Error, Interrupter,
     bindings::{Kernel, KernelPre, exports::weir::kernel::kernels, weir::kernel::host},
+    udf::{JobUdfs, TaskUdfs},
 };
 use std::{
     hash::{BuildHasher, RandomState},
@@ -18,11 +19,13 @@ pub use kernels::Scanned;
 pub trait Results: Send + Sync {
     fn emit(&self, piece: Piece);
     fn fail(&self, pipeline: usize, failure: Failure);
+    fn log(&self, function: String, line: String);
 }
 
 #[derive(Default)]
 pub(crate) struct State {
     results: Option<Arc<dyn Results>>,
+    udfs: Option<TaskUdfs>,
     out_of_memory: bool,
 }
 
@@ -33,6 +36,21 @@ impl State {
 }
 
 impl host::Host for State {
+    fn udf(
+        &mut self,
+        binding: u32,
+        instance: u32,
+        request: host::Request,
+    ) -> wasmtime::Result<Result<host::Reply, Vec<u8>>> {
+        let udfs = self.udfs.as_mut().ok_or_else(|| wasmtime::Error::msg("a function was called outside a task"))?;
+        let reply = udfs.serve(binding, instance, request);
+        // A reducer that starts early has nowhere to send its log yet.
+        if let Some(results) = &self.results {
+            udfs.log.drain(..).for_each(|(function, line)| results.log(function, line));
+        }
+        Ok(reply.map_err(|fault| to_wire(&fault)))
+    }
+
     fn emit(&mut self, piece: Piece) -> wasmtime::Result<()> {
         self.results().map(|results| results.emit(piece))
     }
@@ -63,6 +81,7 @@ impl ResourceLimiter for State {
 pub struct Instance {
     store: Store<State>,
     kernel: Kernel,
+    interrupter: Interrupter,
 }
 
 /// A task that an instance has started.
@@ -75,11 +94,12 @@ impl Instance {
         store.set_hostcall_fuel(usize::MAX);
         // A deadline of zero is due at once, which catches an interruption that came before the store.
         store.set_epoch_deadline(0);
+        let watched = interrupter.clone();
         store.epoch_deadline_callback(move |_| {
-            Ok(if interrupter.is_interrupted() { UpdateDeadline::Interrupt } else { UpdateDeadline::Continue(1) })
+            Ok(if watched.is_interrupted() { UpdateDeadline::Interrupt } else { UpdateDeadline::Continue(1) })
         });
         let kernel = kernels.instantiate(&mut store).map_err(|error| explain(&store, error))?;
-        Ok(Instance { store, kernel })
+        Ok(Instance { store, kernel, interrupter })
     }
 
     fn call<T>(
@@ -100,7 +120,8 @@ impl Instance {
     }
 
     /// `stage` is an encoded `Stage`.
-    pub fn start(&mut self, stage: &[u8], partitions: usize) -> Result<Task, Error> {
+    pub fn start(&mut self, stage: &[u8], partitions: usize, udfs: &Arc<JobUdfs>) -> Result<Task, Error> {
+        self.store.data_mut().udfs = Some(TaskUdfs::new(udfs.clone(), self.interrupter.clone()));
         let seed = RandomState::new().hash_one(());
         self.call(|kernels, store| kernels.task().call_start(store, stage, partitions as u32, seed))?
             .map(Task)
@@ -131,10 +152,14 @@ impl Instance {
         self.call(|kernels, store| kernels.task().call_absorb(store, task.0, block, low, high))?.map_err(refusal)
     }
 
+    pub fn drain(&mut self, task: &Task) -> Result<(), Error> {
+        self.call(|kernels, store| kernels.task().call_drain(store, task.0))
+    }
+
     pub fn finish(&mut self, task: Task) -> Result<(), Error> {
         self.call(|kernels, store| {
             kernels.task().call_finish(&mut *store, task.0)?;
-            store.data_mut().results = None;
+            (store.data_mut().results, store.data_mut().udfs) = (None, None);
             task.0.resource_drop(store)
         })
     }

@@ -1,14 +1,19 @@
-//! Runs the kernel component under wasmtime. The kernels can reach nothing but the two calls in `wit/kernel.wit`.
+//! Runs the kernel component under wasmtime. The kernels can reach nothing but the calls in `wit/kernel.wit`;
+//! users' functions, in `udf`, run in engines and stores of their own.
 
 mod cache;
 mod instance;
+pub mod udf;
 
 pub use instance::{Instance, Piece, Results, Scanned, Task};
 
+use parking_lot::Mutex;
+use std::collections::HashMap;
 use std::sync::{
     Arc,
     atomic::{AtomicBool, Ordering},
 };
+use udf::Library;
 use wasmtime::{
     Config, Engine,
     component::{HasSelf, Linker},
@@ -22,7 +27,7 @@ mod bindings {
 const KERNELS: &[u8] = include_bytes!("../../../guest/built/kernels.wasm");
 
 const WASM_STACK: usize = 8 << 20;
-/// The stack that a thread needs in order to call the kernels, or to walk the deepest expression.
+/// The stack that a thread needs in order to call the kernels and a user's function from them, or to walk the deepest expression.
 pub const THREAD_STACK: usize = 8 * WASM_STACK;
 
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +46,7 @@ pub enum Error {
 /// The compiled kernels, from which instances are made.
 pub struct Sandbox {
     kernels: bindings::KernelPre<instance::State>,
+    libraries: Mutex<HashMap<String, Arc<Library>>>,
 }
 
 impl Sandbox {
@@ -55,9 +61,21 @@ impl Sandbox {
             let engine = Engine::new(&config)?;
             let mut linker = Linker::new(&engine);
             bindings::Kernel::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-            bindings::KernelPre::new(linker.instantiate_pre(&cache::compile(&engine, KERNELS)?)?)
+            let key = format!("{:032x}", twox_hash::XxHash3_128::oneshot(KERNELS));
+            let component = cache::load(&engine, &key, || engine.precompile_component(KERNELS))?;
+            bindings::KernelPre::new(linker.instantiate_pre(&component)?)
         };
-        Ok(Sandbox { kernels: link().map_err(Error::Failed)? })
+        Ok(Sandbox { kernels: link().map_err(Error::Failed)?, libraries: Mutex::default() })
+    }
+
+    /// Takes a user's component. It is admitted when it is first used.
+    pub fn add_library(&self, wasm: Vec<u8>) -> Arc<Library> {
+        let library = Library::new(wasm);
+        self.libraries.lock().entry(library.id.clone()).or_insert_with(|| Arc::new(library)).clone()
+    }
+
+    pub fn library(&self, id: &str) -> Option<Arc<Library>> {
+        self.libraries.lock().get(id).cloned()
     }
 
     /// A switch that stops the instances made with it.

@@ -190,13 +190,6 @@ fn quote(bytes: &[u8], span: Span, out: &mut Buffer) {
     out.push_byte(b'"');
 }
 
-/// Data must not be able to move a terminal's cursor.
 fn spell_out(bytes: &[u8], span: Span, out: &mut Buffer) {
-    let text = String::from_utf8_lossy(span.of(bytes));
-    for part in text.split_inclusive(char::is_control) {
-        match part.char_indices().next_back().filter(|(_, last)| last.is_control()) {
-            Some((at, control)) => out.push(format!("{}{}", &part[..at], control.escape_debug()).as_bytes()),
-            None => out.push(part.as_bytes()),
-        }
-    }
+    out.push(weir_spec::printable(&String::from_utf8_lossy(span.of(bytes))).as_bytes());
 }

@@ -4,7 +4,7 @@
 //! gives counts until the split before it has ended where it began. A task that guessed wrong is run again.
 
 use super::{
-    Division, Run, Workers,
+    Division, Launch, Run, Workers,
     outbox::{Event, Outbox},
     splits::Split,
 };
@@ -18,7 +18,7 @@ use std::{
     sync::{Arc, atomic::Ordering},
 };
 use weir_sandbox::{Instance, Task};
-use weir_spec::{Failure, PADDING, to_wire};
+use weir_spec::{Failure, PADDING};
 
 /// A block, its index and a few columns of it stay in a core's own cache.
 const BLOCK: usize = 256 << 10;
@@ -36,13 +36,7 @@ struct Place {
 impl Run<'_> {
     pub(super) fn map(&mut self, files: &[OpenFile], division: &Division) -> Result<()> {
         let (stage, workers) = (&self.job.stages[0], self.workers);
-        let mapper = Mapper {
-            spec: to_wire(stage),
-            pipelines: stage.pipelines.len(),
-            files,
-            partitions: division.reducers,
-            workers,
-        };
+        let mapper = Mapper { launch: self.launch(0, division), pipelines: stage.pipelines.len(), files, workers };
         let mut place = Place::default();
         let work = |index: usize, outbox: &Arc<Outbox>| mapper.run(&division.tasks[index], outbox);
         let result = workers.in_order(division.tasks.len(), work, |index, outbox| {
@@ -86,6 +80,7 @@ impl Run<'_> {
                     (place.offset, place.line) = (offset, place.line + lines);
                     self.workers.control.stats.lock().lines_read += lines;
                 }
+                Some(Event::Log { function, line }) => self.log(&function, &line)?,
                 Some(Event::Piece(piece)) => self.deliver(0, 0, piece, division)?,
                 Some(Event::Failure(pipeline, failure)) => {
                     let at =
@@ -100,10 +95,9 @@ impl Run<'_> {
 }
 
 struct Mapper<'a> {
-    spec: Vec<u8>,
+    launch: Launch,
     pipelines: usize,
     files: &'a [OpenFile],
-    partitions: usize,
     workers: &'a Workers<'a>,
 }
 
@@ -111,7 +105,7 @@ impl Mapper<'_> {
     fn run(&self, splits: &[Split], outbox: &Arc<Outbox>) -> Result<()> {
         self.workers.with_instance(|instance| {
             instance.send_to(outbox.clone());
-            let (task, mut block) = (instance.start(&self.spec, self.partitions)?, Vec::new());
+            let (task, mut block) = (self.launch.start(instance)?, Vec::new());
             for &split in splits {
                 let start = if split.is_aligned { Some(split.start) } else { self.guess_start(instance, split)? };
                 outbox.push(Event::Began { file: split.file, offset: start });

@@ -21,7 +21,7 @@ use std::{
     ops::ControlFlow,
     sync::{Arc, atomic::Ordering},
 };
-use weir_sandbox::Piece;
+use weir_sandbox::{Instance, Piece, Task, udf::JobUdfs};
 use weir_spec::{Failure, Job, Target, to_wire};
 
 /// Takes a job's results: the bytes for one output of one statement, from one part of the work.
@@ -35,6 +35,22 @@ struct Run<'a> {
     /// What each stage has been sent.
     shuffles: Vec<Shuffle>,
     outputs: &'a mut dyn Outputs,
+    udfs: Arc<JobUdfs>,
+    log: &'a dyn Fn(&str, &str),
+    logged: u64,
+}
+
+/// What starts the tasks of one stage.
+struct Launch {
+    spec: Vec<u8>,
+    partitions: usize,
+    udfs: Arc<JobUdfs>,
+}
+
+impl Launch {
+    fn start(&self, instance: &mut Instance) -> Result<Task> {
+        Ok(instance.start(&self.spec, self.partitions, &self.udfs)?)
+    }
 }
 
 pub fn run(
@@ -42,7 +58,9 @@ pub fn run(
     files: &[OpenFile],
     division: &Division,
     workers: &Workers,
+    udfs: Arc<JobUdfs>,
     outputs: &mut dyn Outputs,
+    log: &dyn Fn(&str, &str),
 ) -> Result<()> {
     let control = workers.control;
     control.bytes_done.store(0, Ordering::Relaxed);
@@ -50,7 +68,7 @@ pub fn run(
         .bytes_total
         .store(files.iter().map(|open| open.file.size()).sum::<Option<u64>>().unwrap_or(0), Ordering::Relaxed);
     let shuffles = job.stages.iter().map(|stage| Shuffle::new(stage, division.reducers)).collect();
-    let mut run = Run { job, workers, shuffles, outputs };
+    let mut run = Run { job, workers, shuffles, outputs, udfs, log, logged: 0 };
     if let weir_spec::Source::Scan { .. } = job.stages[0].source {
         run.map(files, division)?;
     } else {
@@ -62,11 +80,11 @@ pub fn run(
 impl Run<'_> {
     fn reduce(&mut self, stage: usize, division: &Division) -> Result<()> {
         let shuffle = std::mem::take(&mut self.shuffles[stage]);
-        let (spec, workers) = (to_wire(&self.job.stages[stage]), self.workers);
+        let (launch, workers) = (self.launch(stage, division), self.workers);
         let reducers: Vec<_> = shuffle.into_reducers(division.ranges).into_iter().map(Mutex::new).collect();
         workers.control.stats.lock().reduce_tasks += reducers.len() as u64;
         let work = |index: usize, outbox: &Arc<Outbox>| {
-            std::mem::take(&mut *reducers[index].lock()).finish(&spec, division.reducers, workers, outbox)
+            std::mem::take(&mut *reducers[index].lock()).finish(&launch, workers, outbox)
         };
         let in_parts = self.job.stages[stage].source.is_partitioned();
         workers.in_order(reducers.len(), work, |index, outbox| {
@@ -74,6 +92,7 @@ impl Run<'_> {
                 match event {
                     Event::Piece(piece) => self.deliver(stage, if in_parts { index } else { 0 }, piece, division)?,
                     Event::Failure(pipeline, failure) => self.fail(stage, pipeline, failure, "")?,
+                    Event::Log { function, line } => self.log(&function, &line)?,
                     Event::Began { .. } | Event::Ended { .. } => unreachable!("only map tasks read splits"),
                 }
             }
@@ -97,6 +116,19 @@ impl Run<'_> {
         }
     }
 
+    fn launch(&self, stage: usize, division: &Division) -> Launch {
+        Launch { spec: to_wire(&self.job.stages[stage]), partitions: division.reducers, udfs: self.udfs.clone() }
+    }
+
+    fn log(&mut self, function: &str, line: &str) -> Result<()> {
+        self.logged += line.len() as u64 + 1;
+        if self.logged > self.udfs.limits.log {
+            return Err(Error::in_data("", self.udfs.too_much_log(function)));
+        }
+        (self.log)(function, line);
+        Ok(())
+    }
+
     fn end_task(&mut self, division: &Division) -> Result<()> {
         self.shuffles.iter_mut().for_each(Shuffle::end_task);
         (0..self.shuffles.len()).try_for_each(|stage| self.merge_if_due(stage, division))
@@ -106,7 +138,8 @@ impl Run<'_> {
         if !self.shuffles[stage].is_due() {
             return Ok(());
         }
-        self.shuffles[stage].merge(&to_wire(&self.job.stages[stage]), division.reducers, self.workers)
+        let launch = self.launch(stage, division);
+        self.shuffles[stage].merge(&launch, self.workers)
     }
 
     /// Whether the pipeline's `limit` has all its rows, so that nothing after them matters.

@@ -31,6 +31,10 @@ pub enum Event {
     },
     Piece(Piece),
     Failure(usize, Failure),
+    Log {
+        function: String,
+        line: String,
+    },
 }
 
 #[derive(Default)]
@@ -136,6 +140,10 @@ impl State {
 }
 
 impl Results for Outbox {
+    fn log(&self, function: String, line: String) {
+        self.push(Event::Log { function, line });
+    }
+
     fn emit(&self, piece: Piece) {
         self.push(Event::Piece(piece));
     }

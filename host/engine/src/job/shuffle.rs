@@ -3,7 +3,7 @@
 //! Reducers usually run after the stage before them, one at a time in warm memory. When blocks pile up they start early
 //! and merge what has come, so that memory follows the number of groups and not the size of the input.
 
-use super::{Workers, outbox::Outbox, ranges};
+use super::{Launch, Workers, outbox::Outbox, ranges};
 use crate::Result;
 use bytes::Bytes;
 use std::sync::Arc;
@@ -24,7 +24,9 @@ pub struct Share {
 
 #[derive(Default)]
 pub struct Reducer {
-    pub waiting: Vec<Share>,
+    waiting: Vec<Share>,
+    /// Sorted runs, which it takes a range of keys at a time. So one key can have more values than it has memory.
+    runs: Vec<Piece>,
     started: Option<(Instance, Task)>,
 }
 
@@ -35,6 +37,8 @@ pub struct Shuffle {
     runs: Option<Vec<Piece>>,
     /// For a `limit` without an order, how many more rows it needs.
     rows_wanted: Option<u64>,
+    /// Whether the blocks are sorted runs, each for one reducer.
+    is_pairs: bool,
     held: usize,
     held_from_this_task: usize,
     most_from_a_task: usize,
@@ -47,6 +51,7 @@ impl Shuffle {
             reducers: (0..count).map(|_| Reducer::default()).collect(),
             runs: matches!(stage.source, Source::Sorted { limit: None }).then(Vec::new),
             rows_wanted: if let Source::Head { limit } = stage.source { Some(limit) } else { None },
+            is_pairs: stage.source == Source::Pairs,
             ..Shuffle::default()
         }
     }
@@ -58,6 +63,7 @@ impl Shuffle {
     pub fn add(&mut self, piece: Piece) {
         match (&mut self.runs, &mut self.rows_wanted) {
             (Some(runs), _) => return runs.push(piece),
+            _ if self.is_pairs => return self.reducers[piece.partition as usize].runs.push(piece),
             (_, Some(0)) => return,
             (_, Some(wanted)) => *wanted = wanted.saturating_sub(piece.rows.into()),
             (None, None) => {
@@ -85,14 +91,14 @@ impl Shuffle {
                 .clamp(LEAST_HELD, MOST_HELD)
     }
 
-    pub fn merge(&mut self, spec: &[u8], partitions: usize, workers: &Workers) -> Result<()> {
+    pub fn merge(&mut self, launch: &Launch, workers: &Workers) -> Result<()> {
         self.held = 0;
         let merge = |reducer: &mut Reducer| {
             let (mut instance, task) = match reducer.started.take() {
                 Some(started) => started,
                 None => {
                     let mut instance = workers.new_instance()?;
-                    let task = instance.start(spec, partitions)?;
+                    let task = launch.start(&mut instance)?;
                     (instance, task)
                 }
             };
@@ -106,7 +112,7 @@ impl Shuffle {
     /// The stage's tasks, in the order of their results.
     pub fn into_reducers(self, least_ranges: Option<usize>) -> Vec<Reducer> {
         let Some(runs) = self.runs else { return self.reducers };
-        ranges::deal(runs, least_ranges).into_iter().map(|waiting| Reducer { waiting, started: None }).collect()
+        ranges::deal(runs, least_ranges).into_iter().map(|waiting| Reducer { waiting, ..Reducer::default() }).collect()
     }
 }
 
@@ -117,17 +123,22 @@ impl Reducer {
             .try_for_each(|share| Ok(instance.absorb(task, &share.block, &share.low, share.high.as_deref())?))
     }
 
-    pub fn finish(mut self, spec: &[u8], partitions: usize, workers: &Workers, outbox: &Arc<Outbox>) -> Result<()> {
+    pub fn finish(mut self, launch: &Launch, workers: &Workers, outbox: &Arc<Outbox>) -> Result<()> {
         let started = self.started.take();
         let mut finish = |instance: &mut Instance, task: Task| {
             instance.send_to(outbox.clone());
             self.feed(instance, &task)?;
+            for range in ranges::deal(std::mem::take(&mut self.runs), None) {
+                self.waiting = range;
+                self.feed(instance, &task)?;
+                instance.drain(&task)?;
+            }
             Ok(instance.finish(task)?)
         };
         match started {
             Some((mut instance, task)) => finish(&mut instance, task),
             None => workers.with_instance(|instance| {
-                let task = instance.start(spec, partitions)?;
+                let task = launch.start(instance)?;
                 finish(instance, task)
             }),
         }

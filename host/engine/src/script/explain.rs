@@ -34,7 +34,8 @@ impl Session<'_> {
         let (mut jobs, mut covered) = (Vec::new(), Vec::new());
         for index in 0..self.steps.len() {
             if matches!(self.steps[index].action, Action::Query(_)) && !covered.contains(&index) {
-                let members = self.sharing_scan(index);
+                let input = if self.dependencies.written_by[index].is_none() { self.open(index)? } else { None };
+                let members = self.sharing_scan(index, input.as_deref());
                 jobs.push(self.explain_scan(&members)?);
                 covered.extend(members);
             }

@@ -7,9 +7,11 @@ mod conflicts;
 mod explain;
 mod outputs;
 mod scan;
+mod udfs;
 
 pub use explain::{Explained, ExplainedFile};
 pub use outputs::Console;
+pub use udfs::Loader;
 
 use crate::{
     Control, Error, Result,
@@ -26,7 +28,7 @@ use weir_ql::{
     script::{self, Action, Arguments, Input, Step},
 };
 use weir_sandbox::Sandbox;
-use weir_spec::{Declared, Type};
+use weir_spec::{Constant, Declared, Type};
 
 pub struct Script<'a> {
     pub text: &'a str,
@@ -42,6 +44,7 @@ pub struct Session<'a> {
     steps: Vec<Step>,
     dependencies: Dependencies,
     workers: Workers<'a>,
+    loader: Loader<'a>,
     console: &'a dyn Console,
     /// Inputs by their identity, and by the last step before them that changes what they hold.
     inputs: HashMap<(*const Input, Option<usize>), Arc<OpenInput>>,
@@ -64,12 +67,17 @@ impl<'a> Session<'a> {
                 format!("cannot read {name}: {}{nearest}", weir_storage::cause(&error))
             })
         };
-        let mut steps = script::resolve(text, arguments, &read)?;
+        let loader = Loader { folder, sandbox, control };
+        let resolved = script::resolve(text, arguments, &read, &loader);
+        let mut steps = control.check().and(resolved.map_err(Error::from))?;
         let printed = steps.iter_mut().flat_map(|step| &mut step.outputs).filter(|output| output.file.is_none());
-        printed.filter(|_| console.wants_cells()).for_each(|output| output.encoding = weir_spec::Encoding::Cells);
+        printed
+            .filter(|output| output.encoding != weir_spec::Encoding::Indented && console.wants_cells())
+            .for_each(|output| output.encoding = weir_spec::Encoding::Cells);
         let dependencies = conflicts::check(&steps, &column_files.borrow(), folder, text)?;
         let workers = Workers::new(sandbox, control);
-        let mut session = Session { text, folder, steps, dependencies, workers, console, inputs: HashMap::new() };
+        let mut session =
+            Session { text, folder, steps, dependencies, workers, loader, console, inputs: HashMap::new() };
         for index in 0..session.steps.len() {
             if session.dependencies.written_by[index].is_none() {
                 session.check_step(index)?;
@@ -87,7 +95,15 @@ impl<'a> Session<'a> {
     fn check_step(&mut self, index: usize) -> Result<()> {
         let input = self.open(index)?;
         match &self.steps[index].action {
-            Action::Query(_) => self.plan(&[index], input.as_deref(), &|_| schema_of(input.as_deref())).map(drop),
+            Action::Query(_) => {
+                let ((job, _), step) =
+                    (self.plan(&[index], input.as_deref(), &|_| schema_of(input.as_deref()))?, &self.steps[index]);
+                if self.hands_over_output(index, input.as_deref()).is_some() {
+                    Ok(())
+                } else {
+                    self.loader.bind(&job.udfs, &step.settings).map(drop).map_err(|error| error.at(step.span))
+                }
+            }
             Action::Describe(_) => self.describe(index).map(drop),
             Action::SaveLayout(_) => Ok(()),
         }
@@ -121,8 +137,27 @@ impl<'a> Session<'a> {
         Ok(columns)
     }
 
+    /// The last earlier step that writes a file which this query hands to a function.
+    fn hands_over_output(&self, index: usize, input: Option<&OpenInput>) -> Option<usize> {
+        let (job, _) = self.plan(&[index], input, &|_| schema_of(input)).ok()?;
+        let real = |path: &Path| weir_storage::real_path(&self.folder.join(path));
+        let constants = job.udfs.iter().flat_map(|binding| binding.constants.iter().flatten());
+        let files: Vec<_> = constants
+            .filter_map(
+                |constant| if let Constant::File(name, _) = constant { Some(real(name.as_ref())) } else { None },
+            )
+            .collect();
+        let writes = |step: &Step| {
+            step.outputs
+                .iter()
+                .flat_map(|output| &output.file)
+                .any(|file| files.iter().any(|read| read.starts_with(real(&file.path.value))))
+        };
+        self.steps[..index].iter().rposition(writes)
+    }
+
     /// The queries that share the scan of the one at `first`, that one included.
-    fn sharing_scan(&self, first: usize) -> Vec<usize> {
+    fn sharing_scan(&self, first: usize, input: Option<&OpenInput>) -> Vec<usize> {
         let (lead, written_by) = (&self.steps[first], &self.dependencies.written_by);
         let shares = |&index: &usize| {
             let step = &self.steps[index];
@@ -131,6 +166,7 @@ impl<'a> Session<'a> {
                 && same_input
                 && step.settings == lead.settings
                 && written_by[index] == written_by[first]
+                && (index == first || self.hands_over_output(index, input).is_none_or(|writer| writer < first))
         };
         if lead.input.is_none() { vec![first] } else { (first..self.steps.len()).filter(shares).collect() }
     }
@@ -168,7 +204,8 @@ impl<'a> Session<'a> {
     fn stage(&mut self, index: usize) -> Result<Vec<(usize, Vec<Output<'a>>)>> {
         let (columns, text) = match &self.steps[index].action {
             Action::Query(_) => {
-                let (members, input) = (self.sharing_scan(index), self.open(index)?);
+                let input = self.open(index)?;
+                let members = self.sharing_scan(index, input.as_deref());
                 let outputs = self
                     .workers
                     .control

@@ -18,11 +18,13 @@ const HELD_BACK: usize = 1 << 20;
 pub trait Console {
     /// Whether printed rows should come as `Encoding::Cells`, and not as CSV.
     fn wants_cells(&self) -> bool;
-    /// A result follows, beginning with the line that names its columns.
+    /// A result follows, beginning with the line that names its columns. With no types it is plain text.
     fn begin(&self, types: &[Type]) -> io::Result<()>;
     fn print(&self, bytes: &[u8]) -> io::Result<()>;
     fn end(&self) -> io::Result<()>;
     fn note(&self, note: &str);
+    /// A line that a user's function has logged.
+    fn log(&self, line: &str);
 }
 
 pub enum Output<'a> {
@@ -59,6 +61,7 @@ impl<'a> Output<'a> {
     ) -> Result<Output<'a>> {
         let (names, types): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
         let header = if spec.header && !names.is_empty() { encode_line(&names, &spec.encoding) } else { Vec::new() };
+        let types = if spec.encoding == Encoding::Indented { Vec::new() } else { types };
         let Some(file) = &spec.file else {
             let mut printed =
                 Printed { console, types, held: Some(SpooledTempFile::new(HELD_BACK)), held_len: 0, may_stream: false };

@@ -48,11 +48,14 @@ impl<'a> Session<'a> {
     fn run_job(
         &self,
         job: &Job,
+        step: usize,
         division: &Division,
         input: Option<&OpenInput>,
         outputs: &mut dyn Outputs,
     ) -> Result<()> {
-        job::run(job, input.map_or(&[], |input| &input.files), division, &self.workers, outputs)
+        let udfs = self.loader.bind(&job.udfs, &self.steps[step].settings)?;
+        let log = |function: &str, line: &str| self.console.log(&format!("{function}: {line}"));
+        job::run(job, input.map_or(&[], |input| &input.files), division, &self.workers, udfs, outputs, &log)
     }
 
     /// Gives each member's staged outputs.
@@ -73,7 +76,7 @@ impl<'a> Session<'a> {
             }
 
             let (division, mut staged) = (self.divide(&job, members[0], input), self.staged(members, &planned)?);
-            let error = match self.run_job(&job, &division, input, &mut staged) {
+            let error = match self.run_job(&job, members[0], &division, input, &mut staged) {
                 Ok(()) => return staged.seal(&job, division.reducers),
                 Err(error) => error,
             };
@@ -116,7 +119,7 @@ impl<'a> Session<'a> {
         let mut planner = Planner::new(self.text, true);
         planner.add_survey(&schema, &columns);
         let (job, mut census) = (planner.finish(), Survey(vec![Census::default(); columns.len()]));
-        self.run_job(&job, &self.divide(&job, step, Some(input)), Some(input), &mut census)?;
+        self.run_job(&job, step, &self.divide(&job, step, Some(input)), Some(input), &mut census)?;
         for (&column, census) in columns.iter().zip(census.0) {
             (schema.columns[column].ty, schema.text_causes[column]) = (census.best_type(), census.text_cause());
         }

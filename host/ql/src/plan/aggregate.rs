@@ -10,7 +10,7 @@ use crate::{
     syntax::ast::{self, Kind},
 };
 use weir_kernels::functions;
-use weir_spec::{Aggregate, Expr, Field, Op, Sink, Source, Target, Type, Value};
+use weir_spec::{Aggregate, Expr, Field, Op, Sink, Source, Target, Type, UdfCall, Value};
 
 /// Until the groups are planned, aggregate `n` stands in an expression as the column `PLACEHOLDER + n`.
 const PLACEHOLDER: usize = 1 << 30;
@@ -20,7 +20,8 @@ pub struct Aggregates(Vec<Use>);
 
 #[derive(PartialEq)]
 struct Use {
-    function: &'static str,
+    function: String,
+    udf: Option<UdfCall>,
     /// The values that must be made distinct first, if any. `argument` is then about them, and not the input.
     distinct: Vec<Expr>,
     argument: Expr,
@@ -56,7 +57,7 @@ impl Aggregates {
     }
 
     pub fn count_if(&mut self, argument: Expr) -> Expr {
-        self.add(Use { function: "count_if", distinct: Vec::new(), argument }, Type::Long)
+        self.add(Use { function: "count_if".into(), udf: None, distinct: Vec::new(), argument }, Type::Long)
     }
 
     /// Counts the distinct combinations that hold no NULL.
@@ -69,7 +70,15 @@ impl Aggregates {
             )
         };
         let argument = Expr::new(Op::And, distinct.iter().enumerate().map(present).collect(), Type::Bool);
-        self.add(Use { function: "count_if", distinct, argument }, Type::Long)
+        self.add(Use { function: "count_if".into(), udf: None, distinct, argument }, Type::Long)
+    }
+
+    /// `packed` is a struct of the arguments.
+    pub fn udf(&mut self, call: UdfCall, packed: Expr, distinct: bool) -> Expr {
+        let (distinct, argument) =
+            if distinct { (vec![packed.clone()], Expr::column(0, packed.ty)) } else { (Vec::new(), packed) };
+        let (function, returns) = (call.name.clone(), call.returns.clone());
+        self.add(Use { function, udf: Some(call), distinct, argument }, returns)
     }
 
     fn plain(&mut self, name: &str, value: Expr, distinct: bool) -> Option<Expr> {
@@ -80,7 +89,7 @@ impl Aggregates {
             true => (vec![value], Expr::column(0, takes)),
             false => (Vec::new(), value),
         };
-        Some(self.add(Use { function: function.doc.name, distinct, argument }, returns))
+        Some(self.add(Use { function: name.into(), udf: None, distinct, argument }, returns))
     }
 }
 
@@ -154,16 +163,17 @@ impl Binder<'_> {
 }
 
 /// Rewrites an expression over the input as one over the groups, or gives a column that the groups do not have.
-pub fn over_groups(expr: &mut Expr, keys: &[Expr], fields: &[Field]) -> std::result::Result<(), usize> {
+pub fn over_groups(expr: &mut Expr, keys: &[Expr], fields: &[Field]) -> std::result::Result<(), Op> {
     match (keys.iter().position(|key| key == expr), &mut expr.op) {
         (Some(key), _) => *expr = Expr::column(key, expr.ty.clone()),
         (None, Op::Column(index @ PLACEHOLDER..)) => *index = *index - PLACEHOLDER + keys.len(),
         (None, &mut Op::Column(index)) => {
             // An inferred column that is a key may be wanted as its text.
             let is_twin = |key: &Expr| matches!(key.op, Op::Column(at) if fields.get(at).is_some_and(|f| f.origin == fields[index].origin));
-            let key = keys.iter().position(|key| expr.ty == Type::String && is_twin(key)).ok_or(index)?;
+            let key = keys.iter().position(|key| expr.ty == Type::String && is_twin(key)).ok_or(Op::Column(index))?;
             *expr = convert(Expr::column(key, keys[key].ty.clone()), &Type::String);
         }
+        (None, op @ Op::Generated(_)) => return Err(op.clone()),
         (None, _) => expr.args.iter_mut().try_for_each(|arg| over_groups(arg, keys, fields))?,
     }
     Ok(())
@@ -192,7 +202,11 @@ impl Planner<'_> {
         let sources: Vec<_> =
             branches.iter().map(|distinct| (!distinct.is_empty()).then(|| first_step(distinct))).collect();
 
-        let aggregate = |used: &Use| Aggregate { function: used.function.into(), argument: used.argument.ty.clone() };
+        let aggregate = |used: &Use| Aggregate {
+            function: used.function.clone(),
+            udf: used.udf.clone(),
+            argument: used.argument.ty.clone(),
+        };
         let aggregates: Vec<_> = uses.iter().map(aggregate).collect();
         let stage = self.add_stage(Source::Groups { keys: types(keys), aggregates: aggregates.clone() });
         for (distinct, source) in branches.iter().zip(&sources) {

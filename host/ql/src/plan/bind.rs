@@ -3,7 +3,7 @@
 use super::{aggregate::Aggregates, relation::Relation};
 use crate::{
     Diagnostic, Result, Span,
-    script::Params,
+    script::Context,
     suggest,
     syntax::{
         MAX_DEPTH,
@@ -35,7 +35,8 @@ pub struct Binder<'a> {
     pub relation: &'a Relation,
     /// The scan's fields, which the relation's columns refer to if its stage is the first.
     pub fields: &'a [Field],
-    params: &'a Params,
+    pub context: &'a Context,
+    pub bindings: &'a super::udf::Bindings,
     pub aliases: Vec<Alias>,
     pub aggregates: Aggregates,
     pub in_aggregate: bool,
@@ -43,9 +44,25 @@ pub struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(script: &'a str, relation: &'a Relation, fields: &'a [Field], params: &'a Params) -> Binder<'a> {
+    pub fn new(
+        script: &'a str,
+        relation: &'a Relation,
+        fields: &'a [Field],
+        context: &'a Context,
+        bindings: &'a super::udf::Bindings,
+    ) -> Binder<'a> {
         let (aliases, aggregates) = Default::default();
-        Binder { script, relation, fields, params, aliases, aggregates, in_aggregate: false, copied_nodes: 0 }
+        Binder {
+            script,
+            relation,
+            fields,
+            context,
+            bindings,
+            aliases,
+            aggregates,
+            in_aggregate: false,
+            copied_nodes: 0,
+        }
     }
 
     /// An expression in a place that sees one row at a time.
@@ -95,7 +112,7 @@ impl<'a> Binder<'a> {
                 Err(span.error(format!("\"{name}\" could mean the column or the text")).hint(hint))
             }
             Kind::Text { text: value, .. } => Ok(text(value)),
-            Kind::Param(name) => Ok(text(self.params.get(name, span)?)),
+            Kind::Param(name) => Ok(text(self.context.params.get(name, span)?)),
             Kind::Number(digits) => number(digits).ok_or_else(|| span.error("this number is too large")),
             Kind::Bool(value) => Ok(Expr::literal(Value::Bool(*value), Type::Bool)),
             Kind::Null => Ok(Expr::null(Type::Null)),

@@ -19,6 +19,13 @@ fn is_named(function: &Function) -> bool {
     function.doc.usage.strip_prefix(function.doc.name).is_some_and(|rest| rest.starts_with('('))
 }
 
+pub fn is_built_in(name: &str) -> bool {
+    functions::scalar(name).is_some()
+        || functions::aggregate(name).is_some()
+        || SHORTHANDS.contains(&name)
+        || ["file", "ilike"].contains(&name)
+}
+
 fn is_comparison(name: &str) -> bool {
     matches!(name, "=" | "!=" | "<" | "<=" | ">" | ">=" | "in")
 }
@@ -32,6 +39,12 @@ impl Binder<'_> {
         filtered: bool,
         span: Span,
     ) -> Result<Expr> {
+        if let Some(udf) = self.context.udfs.get(name) {
+            return self.udf(name, udf, syntax, distinct, filtered, span);
+        }
+        if name == "file" {
+            return Err(span.error("`file` can only be an argument of a function from `LoadUdf`"));
+        }
         if name == "avg" || functions::aggregate(name).is_some() {
             return self.aggregate(name, syntax, distinct, filtered, span);
         }
@@ -78,7 +91,11 @@ impl Binder<'_> {
     pub fn apply(&self, name: &str, args: Vec<Arg>, span: Span) -> Result<Expr> {
         let function = functions::scalar(name).ok_or_else(|| {
             let named = functions::scalars().filter(|function| is_named(function)).map(|function| function.doc.name);
-            let known = named.chain(AGGREGATES.iter().map(|aggregate| aggregate.doc.name)).chain(SHORTHANDS);
+            let known = named
+                .chain(AGGREGATES.iter().map(|aggregate| aggregate.doc.name))
+                .chain(SHORTHANDS)
+                .map(|name| -> &str { name })
+                .chain(self.context.udfs.names());
             span.error(format!("there is no function `{name}`"))
                 .hint("docs/functions.md lists them all")
                 .maybe_hint(did_you_mean(name, known))

@@ -10,6 +10,9 @@ mod calls;
 mod inferred;
 mod query;
 mod relation;
+mod udf;
+
+pub(crate) use calls::is_built_in;
 
 use crate::{
     Result,
@@ -47,6 +50,7 @@ pub struct Planner<'a> {
     /// What the current statement's expressions mean by the scan's columns, and which of them it has used.
     offered: Vec<Field>,
     reads: Vec<usize>,
+    bindings: udf::Bindings,
 }
 
 impl<'a> Planner<'a> {
@@ -60,18 +64,18 @@ impl<'a> Planner<'a> {
             statements: 0,
             offered: Vec::new(),
             reads: Vec::new(),
+            bindings: udf::Bindings::default(),
         }
     }
 
     pub fn add_query(&mut self, query: &Query, schema: &Schema, outputs: &[Output]) -> Result<Planned> {
+        self.bindings.statement_start = self.bindings.all.get_mut().len();
         let input = self.input(schema, &query.context);
         let (result, routes) = self.query(&query.syntax, input, &query.context)?;
         let values: Vec<Expr> = result.visible().map(|(_, expr)| expr.cloned()).collect::<Result<_>>()?;
         for (index, (output, route)) in outputs.iter().zip(routes).enumerate() {
-            let rows = Relation {
-                filters: result.filters.iter().cloned().chain(route).collect(),
-                ..Relation::of(result.stage)
-            };
+            let mut rows = result.rows();
+            rows.filters.extend(route);
             self.attach(&rows, values.clone(), Sink::Write(output.encoding.clone()), Target::Output(index));
         }
         self.statements += 1;
@@ -107,7 +111,7 @@ impl<'a> Planner<'a> {
         if self.has_input {
             self.stages[0].source = Source::Scan { fields: self.fields };
         }
-        Job { stages: self.stages }
+        Job { stages: self.stages, udfs: self.bindings.all.into_inner() }
     }
 
     /// A computed column that does not suit this input is an error only if it is used.
@@ -117,13 +121,15 @@ impl<'a> Planner<'a> {
         for (name, expr) in context.computed.iter().map(|computed| &**computed) {
             let bound = match relation.has(&name.value) {
                 true => Err(name.span.error(format!("the input already has a column `{}`", name.value))),
-                false => {
-                    Binder::new(self.script, &relation, &self.offered, &context.params).scalar(expr, "`AddColumn`")
-                }
+                false => self.binder(&relation, context).scalar(expr, "`AddColumn`"),
             };
             relation.add(&name.value, bound);
         }
         relation
+    }
+
+    fn binder<'b>(&'b self, relation: &'b Relation, context: &'b Context) -> Binder<'b> {
+        Binder::new(self.script, relation, &self.offered, context, &self.bindings)
     }
 
     fn add_stage(&mut self, source: Source) -> usize {
@@ -133,9 +139,8 @@ impl<'a> Planner<'a> {
 
     /// Ends a pipeline over the relation's rows.
     fn attach(&mut self, rows: &Relation, values: Vec<Expr>, sink: Sink, target: Target) {
-        let mut filters = Vec::new();
-        rows.filters.iter().for_each(|filter| split_conjunction(filter, &mut filters));
-        let mut pipeline = Pipeline { statement: self.statements, filters, values, sink, target };
+        let (steps, filters) = (rows.steps.clone(), conjuncts(&rows.filters));
+        let mut pipeline = Pipeline { statement: self.statements, steps, filters, values, sink, target };
         if rows.stage == 0 {
             pipeline.expressions_mut().for_each(|expr| expr.renumber_columns(&mut |offered| self.field(offered)));
         }
@@ -157,9 +162,10 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn split_conjunction(filter: &Expr, filters: &mut Vec<Expr>) {
-    match filter.op {
-        Op::And => filter.args.iter().for_each(|part| split_conjunction(part, filters)),
-        _ => filters.push(filter.clone()),
-    }
+/// Each part of an `and` as a filter of its own, so that the next sees fewer rows.
+fn conjuncts(filters: &[Expr]) -> Vec<Expr> {
+    filters
+        .iter()
+        .flat_map(|filter| if filter.op == Op::And { conjuncts(&filter.args) } else { vec![filter.clone()] })
+        .collect()
 }

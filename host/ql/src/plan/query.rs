@@ -11,6 +11,7 @@ use crate::{
     script::Context,
     syntax::ast::{self, Item, Kind, Rows, Verb},
 };
+use std::borrow::Cow;
 use weir_spec::{Expr, Op, Sink, SortKey, SortOrder, Source, Target, Type, Value, fold_case};
 
 /// A query's clauses, bound. The stages after the first rewrite them to be about their own columns.
@@ -48,17 +49,26 @@ impl Planner<'_> {
             }
             input.alias = from.alias.as_ref().map(|alias| alias.value.clone());
         }
-        let mut clauses = Binder::new(self.script, &input, &self.offered, &context.params).clauses(query)?;
+        query.lateral_views.iter().try_for_each(|view| self.lateral_view(&mut input, view, context))?;
+        let mut query = Cow::Borrowed(query);
+        if let Some(parts) = query.map_reduce.clone() {
+            // Here `where` is about the input, and the other clauses about the output.
+            let filter = query.to_mut().filter.take().map(|filter| self.binder(&input, context).filter(&filter));
+            input.filters.extend(filter.transpose()?);
+            input = self.map_reduce(input, &parts, context)?;
+        }
+        let query = &*query;
+        let mut clauses = self.binder(&input, context).clauses(query)?;
         input.filters.extend(clauses.filter.take());
 
-        let mut rows =
-            Relation { filters: input.filters.clone(), unordered: input.unordered, ..Relation::of(input.stage) };
+        let mut rows = input.rows();
         if !query.group_by.is_empty() || !clauses.aggregates.is_empty() {
             let keys = std::mem::take(&mut clauses.keys);
             let fields = if input.stage == 0 { &self.offered[..] } else { &[] };
             for Arg { expr, span } in clauses.results_mut() {
                 over_groups(expr, &keys, fields).map_err(|column| {
-                    let name = fields.get(column).map_or(input.name_using(column), |field| &field.name);
+                    let field = if let Op::Column(column) = column { fields.get(column) } else { None };
+                    let name = field.map_or(input.name_using(&column), |field| &field.name);
                     (span.error(format!("`{name}` has many values in a group, so it cannot be used by itself")))
                         .hint(format!("add it to `group by`, or pick one value: max({name})"))
                 })?;
@@ -143,11 +153,7 @@ impl Binder<'_> {
         self.list(query, &mut clauses)?;
 
         self.aliases.iter_mut().for_each(|alias| alias.hides_columns = false);
-        if let Some(filter) = &query.filter {
-            let condition = self.condition(filter)?;
-            self.aggregates.forbid(&condition, filter.span, "`where`")?;
-            clauses.filter = Some(condition);
-        }
+        clauses.filter = query.filter.as_ref().map(|filter| self.filter(filter)).transpose()?;
         let mut unlisted = Vec::new();
         for key in &query.group_by {
             let arg = self.position_or_value(&key.expr, &clauses)?;
@@ -185,6 +191,12 @@ impl Binder<'_> {
         Ok(Clauses { aggregates: self.aggregates, ..clauses })
     }
 
+    fn filter(&mut self, syntax: &ast::Expr) -> Result<Expr> {
+        let condition = self.condition(syntax)?;
+        self.aggregates.forbid(&condition, syntax.span, "`where`")?;
+        Ok(condition)
+    }
+
     /// Binds what follows the verb.
     fn list(&mut self, query: &ast::Query, clauses: &mut Clauses) -> Result<()> {
         let verb = query.verb.value;
@@ -194,7 +206,7 @@ impl Binder<'_> {
         for item in &query.items {
             let (span, is_star) = (item.expr.span, item.expr.kind == Kind::Star);
             let expr = match verb {
-                Verb::Select { .. } if is_star && item.alias.is_none() => {
+                Verb::Select { .. } | Verb::MapReduce if is_star && item.alias.is_none() => {
                     for (name, expr) in self.all_columns(span)? {
                         clauses.names.push(name);
                         clauses.columns.push(Arg { expr, span });

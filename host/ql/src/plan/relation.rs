@@ -9,6 +9,9 @@ use weir_spec::{Expr, Field, Origin, Type, fold_case};
 pub struct Relation {
     /// Whose rows the expressions are about.
     pub stage: usize,
+    /// The functions that have given rows, how many columns they have added, and the filters since.
+    pub steps: Vec<weir_spec::Step>,
+    pub generated: usize,
     pub filters: Vec<Expr>,
     /// The order of the rows depends on how the work was divided, as that of groups does.
     pub unordered: bool,
@@ -58,6 +61,22 @@ impl Relation {
         Relation { stage, ..Relation::default() }
     }
 
+    /// The same rows, with no names.
+    pub fn rows(&self) -> Relation {
+        let Relation { stage, generated, unordered, .. } = *self;
+        Relation {
+            steps: self.steps.clone(),
+            generated,
+            filters: self.filters.clone(),
+            unordered,
+            ..Relation::of(stage)
+        }
+    }
+
+    pub fn add_hidden(&mut self, name: &str, expr: Expr) {
+        self.push(Column { name: name.into(), expr: Ok(expr), hidden: true });
+    }
+
     pub fn of_scan(fields: &[Field], columns: usize) -> Relation {
         let mut relation = Relation::of(0);
         for (at, field) in fields.iter().enumerate().take(columns + 2) {
@@ -98,13 +117,13 @@ impl Relation {
         shown.map(|column| (&column.name[..], column.expr.as_ref().map_err(Clone::clone)))
     }
 
-    /// The name of a column that is made from the stage's column `index`, the plainest if there are several.
-    pub fn name_using(&self, index: usize) -> &str {
-        let uses = |expr: &Expr| expr.any(&mut |part| part.op == weir_spec::Op::Column(index));
+    /// The name of a column that is made from this one of the stage's, the plainest if there are several.
+    pub fn name_using(&self, column: &weir_spec::Op) -> &str {
+        let uses = |expr: &Expr| expr.any(&mut |part| part.op == *column);
         let users = self
             .columns
             .iter()
             .filter_map(|column| Some((&column.name[..], column.expr.as_ref().ok().filter(|e| uses(e))?)));
-        users.min_by_key(|(_, expr)| expr.args.len()).map_or("a column", |(name, _)| name)
+        users.min_by_key(|(name, expr)| (expr.args.len(), name.len())).map_or("a column", |(name, _)| name)
     }
 }

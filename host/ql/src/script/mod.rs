@@ -2,8 +2,10 @@
 
 mod options;
 mod params;
+mod udfs;
 
 pub use params::Params;
+pub use udfs::{Components, Udf, Udfs, parse_signatures, unfit};
 
 use crate::{
     Located, Result, Span, column_file,
@@ -53,6 +55,13 @@ pub struct Query {
 pub struct Context {
     pub(crate) computed: Vec<Arc<(Word, ast::Expr)>>,
     pub(crate) params: Params,
+    pub(crate) udfs: Udfs,
+}
+
+impl Context {
+    fn without_columns(&self) -> Context {
+        Context { computed: Vec::new(), params: self.params.clone(), udfs: self.udfs.clone() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -88,10 +97,16 @@ pub struct OutputFile {
 /// Reads the text of a column file, or says why not.
 pub type ReadFile<'a> = &'a dyn Fn(&str) -> std::result::Result<String, String>;
 
-pub fn resolve(text: &str, arguments: &Arguments, read_file: ReadFile) -> Result<Vec<Step>> {
+pub fn resolve(
+    text: &str,
+    arguments: &Arguments,
+    read_file: ReadFile,
+    components: &dyn Components,
+) -> Result<Vec<Step>> {
     let mut state = State {
         arguments,
         read_file,
+        components,
         steps: Vec::new(),
         layout: Vec::new(),
         saved_by: None,
@@ -109,6 +124,7 @@ pub fn resolve(text: &str, arguments: &Arguments, read_file: ReadFile) -> Result
 struct State<'a> {
     arguments: &'a Arguments,
     read_file: ReadFile<'a>,
+    components: &'a dyn Components,
     steps: Vec<Step>,
     layout: Vec<Declared>,
     /// The step that saves the current layout.
@@ -160,6 +176,23 @@ impl State<'_> {
                 let input = input
                     .ok_or_else(|| span.error("there is no input to describe").hint("write: Describe \"file.csv\""))?;
                 self.push(span, Action::Describe(context), Some(input), vec![self.default_output(span)?]);
+            }
+            Statement::AddPath(path) => self.context.udfs.add_path(params.path(&path)?, self.components)?,
+            Statement::LoadUdf(path) => {
+                self.context.udfs.load_all(&params.path(&path)?, self.components, &self.settings)?
+            }
+            Statement::BindUdf(name, target) => {
+                self.context.udfs.bind(&name, &params.path(&target)?, self.components, &self.settings)?;
+            }
+            Statement::Query(syntax) if syntax.verb.value == ast::Verb::Show => {
+                let (span, output) =
+                    (syntax.verb.span, Output { file: None, encoding: Encoding::Indented, header: false });
+                self.push(
+                    span,
+                    Action::Query(Query { syntax, context: self.context.without_columns() }),
+                    None,
+                    vec![output],
+                );
             }
             Statement::Query(syntax) => {
                 let (span, (input, context)) = (syntax.verb.span, self.source(innermost_files(&syntax))?);
@@ -226,10 +259,7 @@ impl State<'_> {
     /// The files named in a statement, or else the current input with the current layout.
     fn source(&self, files: Option<&Files>) -> Result<(Option<Input>, Context)> {
         if let Some(files) = files {
-            return Ok((
-                Some(self.files(files)?),
-                Context { params: self.context.params.clone(), ..Context::default() },
-            ));
+            return Ok((Some(self.files(files)?), self.context.without_columns()));
         }
         let mut input = self.input.clone();
         if let Some(input) = input.as_mut().filter(|input| input.declared.is_empty()) {
@@ -245,7 +275,14 @@ impl State<'_> {
     }
 
     fn default_output(&self, span: Span) -> Result<Output> {
-        let number = self.steps.iter().filter(|step| !matches!(step.action, Action::SaveLayout(_))).count() + 1;
+        let number = self
+            .steps
+            .iter()
+            .filter(|step| {
+                !matches!(step.action, Action::SaveLayout(_)) && step.outputs[0].encoding != Encoding::Indented
+            })
+            .count()
+            + 1;
         let (folder, options) = self.folder.clone().unwrap_or_default();
         let output = file_output(&Located { value: format!("result-{number}.csv"), span }, &folder, &options)?;
         Ok(Output { file: output.file.filter(|_| self.folder.is_some()), ..output })
@@ -266,6 +303,8 @@ fn check_needs_no_input(query: &ast::Query) -> Result<()> {
     match (query.from.as_ref().map(|from| &from.source), query.verb.value) {
         (Some(Source::Query(inner)), _) => check_needs_no_input(inner),
         (_, ast::Verb::Select { .. }) => Ok(()),
+        // A function that gives rows needs none to begin with.
+        _ if query.map_reduce.is_some() || !query.lateral_views.is_empty() => Ok(()),
         _ => Err(query.verb.span.error("there is no input yet").hint("name one first: Input \"file.csv\"")),
     }
 }

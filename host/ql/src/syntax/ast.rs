@@ -15,6 +15,10 @@ pub enum Statement {
     Set(Setting),
     Param(Word, Plain),
     Describe(Located<Option<Files>>),
+    AddPath(Word),
+    LoadUdf(Word),
+    /// `name = wasmudf("file.function")`.
+    BindUdf(Word, Word),
     Query(Box<Query>),
 }
 
@@ -41,9 +45,15 @@ pub struct Plain {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verb {
     Process,
-    Select { distinct: bool },
+    Select {
+        distinct: bool,
+    },
     Count,
     CountD,
+    /// Its list is `*`, over what the reducer gives.
+    MapReduce,
+    /// A bare expression, which is its list.
+    Show,
 }
 
 #[derive(Clone, Debug)]
@@ -51,12 +61,31 @@ pub struct Query {
     pub verb: Located<Verb>,
     pub items: Vec<Item>,
     pub from: Option<From>,
+    pub lateral_views: Vec<LateralView>,
+    pub map_reduce: Option<MapReduce>,
     pub filter: Option<Expr>,
     pub group_by: Vec<Item>,
     pub having: Option<Expr>,
     pub order_by: Vec<(Expr, SortOrder)>,
     pub limit: Option<Plain>,
     pub routes: Vec<Route>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LateralView {
+    pub outer: bool,
+    pub call: Expr,
+    pub table: Option<Word>,
+    /// If there are none, the columns keep the function's names for them.
+    pub names: Vec<Word>,
+}
+
+/// Each part is a call, or a bare name.
+#[derive(Clone, Debug)]
+pub struct MapReduce {
+    pub map: Expr,
+    pub combine: Option<Expr>,
+    pub reduce: Expr,
 }
 
 #[derive(Clone, Debug)]

@@ -8,11 +8,12 @@ use super::{
 use crate::{Diagnostic, Located, Result, did_you_mean, suggest};
 use weir_spec::Declared;
 
-const STATEMENTS: [&str; 12] = [
+const STATEMENTS: [&str; 15] = [
     "Process",
     "Select",
     "Count",
     "CountD",
+    "MapReduce",
     "Describe",
     "Input",
     "Output",
@@ -21,9 +22,11 @@ const STATEMENTS: [&str; 12] = [
     "AddColumn",
     "Set",
     "Param",
+    "AddPath",
+    "LoadUdf",
 ];
 
-const CLAUSES: [&str; 7] = ["from", "where", "group", "having", "order", "limit", "tofile"];
+const CLAUSES: [&str; 8] = ["from", "lateral", "where", "group", "having", "order", "limit", "tofile"];
 
 impl Parser<'_> {
     pub fn script(&mut self) -> Result<Vec<Statement>> {
@@ -70,6 +73,12 @@ impl Parser<'_> {
         if self.sees_query() {
             return Ok(Statement::Query(Box::new(self.query()?)));
         }
+        if self.sees_binding() {
+            return self.binding();
+        }
+        if self.sees_bare_expression() {
+            return Ok(Statement::Query(Box::new(self.bare_expression()?)));
+        }
         let (unknown, word) = (self.expected("a statement"), self.next());
         let has_path = self.peek().class == Class::Text;
         Ok(match &word.text.to_ascii_lowercase()[..] {
@@ -83,6 +92,8 @@ impl Parser<'_> {
                 })?;
                 Statement::AddComputed(name, self.expr()?)
             }
+            "addpath" => Statement::AddPath(self.path()?),
+            "loadudf" => Statement::LoadUdf(self.path()?),
             "input" => Statement::Input(self.files()?),
             "output" => Statement::Output(self.path()?, self.options()?),
             "set" => Statement::Set(self.setting()?),
@@ -103,6 +114,34 @@ impl Parser<'_> {
                 return Err(unknown.maybe_hint(clause.or_else(|| suggest(word.text, "statements", STATEMENTS))));
             }
         })
+    }
+
+    fn sees_binding(&self) -> bool {
+        self.ahead(1).is("=") && (self.ahead(2).is("wasmudf") || self.ahead(2).is("javaudf"))
+    }
+
+    fn binding(&mut self) -> Result<Statement> {
+        let (name, _, maker) = (self.name()?, self.next(), self.next());
+        if maker.is("javaudf") {
+            return Err((maker.span.error("weir runs functions as WebAssembly components, not as Java classes")).hint(
+                format!("start one with `weir udf new`, then write: {} = wasmudf(\"file.function\")", name.value),
+            ));
+        }
+        Ok(Statement::BindUdf(name, self.in_parentheses(Self::path)?))
+    }
+
+    /// With no input there are no columns, so a word begins an expression only as a call or a keyword.
+    fn sees_bare_expression(&self) -> bool {
+        let first = self.peek();
+        match first.class {
+            Class::Word if STATEMENTS.iter().chain(&CLAUSES).any(|word| first.is(word)) => false,
+            Class::Word => {
+                self.ahead(1).is("(")
+                    || ["not", "case", "true", "false", "null", "date", "timestamp"].iter().any(|word| first.is(word))
+            }
+            Class::Symbol => first.is("(") || first.is("-"),
+            class => matches!(class, Class::Number | Class::Text | Class::Param),
+        }
     }
 
     fn declared(&mut self) -> Result<Located<Declared>> {

@@ -4,11 +4,34 @@ use super::{lexer::Class, parser::Parser};
 use crate::{Result, suggest};
 use weir_spec::{MAX_PRECISION, TimeFormat, Type};
 
-const TYPES: [&str; 8] = ["bool", "int", "long", "double", "decimal", "string", "date", "timestamp"];
+const TYPES: [&str; 13] = [
+    "bool",
+    "int",
+    "long",
+    "double",
+    "decimal",
+    "string",
+    "date",
+    "timestamp",
+    "binary",
+    "json",
+    "array",
+    "map",
+    "struct",
+];
+/// How deep arrays, maps and structs may nest.
+const MAX_NESTING: usize = 64;
 
 impl Parser<'_> {
     pub fn type_name(&mut self) -> Result<Type> {
+        self.type_within(MAX_NESTING)
+    }
+
+    fn type_within(&mut self, levels: usize) -> Result<Type> {
         let name = self.take(&[Class::Word], "a type")?;
+        let levels = levels
+            .checked_sub(1)
+            .ok_or_else(|| name.span.error(format!("this type is nested more than {MAX_NESTING} deep")))?;
         Ok(match &name.value.to_ascii_lowercase()[..] {
             "bool" | "boolean" => Type::Bool,
             "int" | "integer" | "smallint" | "tinyint" => Type::Int,
@@ -23,12 +46,40 @@ impl Parser<'_> {
             }
             "date" => Type::Date,
             "timestamp" | "datetime" => Type::Timestamp,
+            "binary" | "bytes" | "blob" => Type::Binary,
+            "json" => Type::Json,
+            "array" => Type::Array(Box::new(self.in_angles(|parser| parser.type_within(levels))?)),
+            "map" => Type::Map(Box::new(self.in_angles(|parser| {
+                let key = parser.type_within(levels)?;
+                parser.expect(",")?;
+                Ok([key, parser.type_within(levels)?])
+            })?)),
+            "struct" => Type::Struct(self.in_angles(|parser| parser.fields(levels))?),
             other => {
                 return Err(name
                     .span
                     .error(format!("there is no type `{other}`"))
                     .maybe_hint(suggest(other, "types", TYPES)));
             }
+        })
+    }
+
+    fn in_angles<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let hint = "write it like array<long>, map<string,long> or struct<at:timestamp,url:string>";
+        self.expect("<").map_err(|error| error.hint(hint))?;
+        let inner = inner(self)?;
+        self.expect(">").map(|()| inner).map_err(|error| error.hint(hint))
+    }
+
+    fn fields(&mut self, levels: usize) -> Result<Vec<(String, Type)>> {
+        let mut names = std::collections::HashSet::new();
+        self.list(|parser| {
+            let name = parser.name()?;
+            if !names.insert(weir_spec::fold_case(&name.value)) {
+                return Err(name.span.error(format!("this struct has two fields called `{}`", name.value)));
+            }
+            parser.expect(":")?;
+            Ok((name.value, parser.type_within(levels)?))
         })
     }
 

@@ -1,0 +1,145 @@
+//! What one instance of a function has used, and why it was stopped.
+
+use super::{Limits, bindings::weir::udf::host};
+use bytesize::ByteSize;
+use std::{fmt, time::Instant};
+use wasmtime::{ResourceLimiter, Trap, WasmBacktrace};
+use weir_spec::{Fault, printable};
+
+/// Each memory reserves gigabytes of addresses, however small it is.
+const MOST_MEMORIES: usize = 8;
+const MOST_INSTANCES: usize = 100;
+pub const MOST_HANDLES: usize = 10_000;
+/// Of a panic's or an error's text.
+const LONGEST_MESSAGE: usize = 2000;
+
+pub struct Guard {
+    pub limits: Limits,
+    pub deadline: Option<Instant>,
+    memory: u64,
+    logged: u64,
+    /// Lines that have not been passed on.
+    pub log: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Stop {
+    Interrupted,
+    Time,
+    Memory,
+    Stack,
+    Output,
+    Log,
+    /// The function gave an error, and can go on.
+    Refused(String),
+    Panicked(String),
+    Crashed(String),
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{self:?}")
+    }
+}
+
+impl std::error::Error for Stop {}
+
+impl Guard {
+    pub fn new(limits: Limits) -> Guard {
+        Guard { limits, deadline: None, memory: 0, logged: 0, log: Vec::new() }
+    }
+
+    fn allocate(&mut self, bytes: usize) -> wasmtime::Result<bool> {
+        self.memory = self.memory.saturating_add(bytes as u64);
+        if self.memory > self.limits.memory { Err(Stop::Memory.into()) } else { Ok(true) }
+    }
+}
+
+/// Wasmtime's own limiter caps each memory and table alone, and a component may have many.
+impl ResourceLimiter for Guard {
+    fn memory_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.allocate(desired - current)
+    }
+
+    fn table_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.allocate((desired - current).saturating_mul(size_of::<usize>()))
+    }
+
+    fn instances(&self) -> usize {
+        MOST_INSTANCES
+    }
+
+    fn tables(&self) -> usize {
+        MOST_INSTANCES
+    }
+
+    fn memories(&self) -> usize {
+        MOST_MEMORIES
+    }
+}
+
+impl host::Host for Guard {
+    fn log(&mut self, line: String) -> wasmtime::Result<()> {
+        // An empty line takes room too.
+        self.logged += (line.len() + size_of::<String>()) as u64;
+        if self.logged > self.limits.log {
+            return Err(Stop::Log.into());
+        }
+        self.log.push(line);
+        Ok(())
+    }
+
+    fn abort(&mut self, reason: String) -> wasmtime::Result<()> {
+        Err(Stop::Panicked(Stop::shorten(&reason)).into())
+    }
+}
+
+impl From<wasmtime::Error> for Stop {
+    fn from(error: wasmtime::Error) -> Stop {
+        let cause = error.root_cause().to_string();
+        match (error.downcast_ref::<Stop>(), error.downcast_ref()) {
+            (Some(stop), _) => stop.clone(),
+            (_, Some(Trap::StackOverflow)) => Stop::Stack,
+            // Wasmtime does not export this error's type.
+            _ if cause.contains("fuel allocated for hostcalls") => Stop::Output,
+            _ => {
+                let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
+                let names = frames.iter().filter_map(|frame| frame.func_name()).take(4);
+                let trace: String =
+                    names.map(|name| format!("\n    in {:#}", rustc_demangle::demangle(name))).collect();
+                Stop::Crashed(Stop::shorten(&(cause.replace("wasm trap: ", "") + &trace)))
+            }
+        }
+    }
+}
+
+impl Stop {
+    pub fn shorten(text: &str) -> String {
+        text[..text.floor_char_boundary(LONGEST_MESSAGE)].lines().map(printable).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn explain(&self, subject: &str, limits: Limits) -> Fault {
+        let exceeded = |what: &str, setting: &str, limit: String| {
+            Fault::new(format!("{subject} {what} than its limit of {limit}"))
+                .hint(format!("if it should, raise `{setting}`"))
+        };
+        let size = |bytes| ByteSize(bytes).to_string();
+        let fault = match self {
+            Stop::Interrupted => Fault::new(format!("{subject} was interrupted")),
+            Stop::Time => exceeded("ran longer", "udf_timeout", humantime::format_duration(limits.timeout).to_string()),
+            Stop::Memory => exceeded("needs more memory", "udf_memory", size(limits.memory)),
+            Stop::Stack => exceeded("needs a deeper stack", "udf_stack", size(limits.stack)),
+            Stop::Output => exceeded("gave more at once", "udf_output", size(limits.output)),
+            Stop::Log => exceeded("logged more", "udf_log", size(limits.log)),
+            Stop::Refused(message) => return Fault::new(format!("{subject} failed: {message}")),
+            Stop::Panicked(message) => Fault::new(format!("{subject} panicked: {message}")),
+            Stop::Crashed(cause) => Fault::new(format!("{subject} crashed: {cause}")),
+        };
+        Fault { repeatable: false, ..fault }
+    }
+
+    pub fn explain_briefly(&self, subject: &str, limits: Limits) -> String {
+        let Fault { message, hint, .. } = self.explain(subject, limits);
+        hint.map_or_else(|| message.clone(), |hint| format!("{message}; {hint}"))
+    }
+}
