@@ -4,5 +4,6 @@ mod commands;
 mod compression;
 mod failures;
 mod pipes;
+mod shell;
 mod stopping;
 mod terminal;

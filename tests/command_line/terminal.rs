@@ -8,17 +8,22 @@ use rustix::{
 };
 use std::{fs::File, io::Read};
 
-fn on_terminal(data: &str, script: &str) -> String {
+/// The side that a user would see and type at, and the side that a program is given.
+pub fn open_terminal() -> (File, File) {
     let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
     fcntl_setfd(&screen, FdFlags::CLOEXEC).and_then(|()| grantpt(&screen)).and_then(|()| unlockpt(&screen)).unwrap();
     let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
     let terminal = open(ptsname(&screen, Vec::new()).unwrap(), flags, Mode::empty()).unwrap();
+    (screen.into(), terminal.into())
+}
 
+fn on_terminal(data: &str, script: &str) -> String {
+    let (mut screen, terminal) = open_terminal();
     let folder = Folder::new().with("data.csv", data);
     let child = folder.command(WEIR, &["run", "-e", script]).stdout(terminal).spawn().unwrap();
     let mut shown = Vec::new();
     // Linux reports the closing of the other end as an error.
-    File::from(screen).read_to_end(&mut shown).ok();
+    screen.read_to_end(&mut shown).ok();
     Outcome::from(child.wait_with_output().unwrap()).printed();
     String::from_utf8(shown).unwrap().replace("\r\n", "\n")
 }

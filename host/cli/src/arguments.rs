@@ -42,6 +42,11 @@ pub enum Command {
         /// A file, a folder, a glob, or - for standard input
         file: String,
     },
+    /// Type statements at a prompt, with history and completion
+    Shell {
+        #[command(flatten)]
+        values: Values,
+    },
 }
 
 #[derive(Args)]
@@ -52,12 +57,26 @@ pub struct ScriptArguments {
     /// The script itself, instead of a file
     #[arg(short = 'e', value_name = "TEXT", allow_hyphen_values = true)]
     text: Option<String>,
+    #[command(flatten)]
+    values: Values,
+}
+
+#[derive(Args)]
+pub struct Values {
     /// Give the script a value, as $NAME
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = pair)]
     params: Vec<(String, String)>,
     /// Set threads, reducers, split_size or timeout, whatever the script says
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = pair)]
     settings: Vec<(String, String)>,
+}
+
+impl Values {
+    fn arguments(&self) -> Arguments {
+        let mut arguments = Arguments { settings: self.settings.clone(), ..Arguments::default() };
+        self.params.iter().for_each(|(name, value)| arguments.params.set(name, value));
+        arguments
+    }
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -80,6 +99,7 @@ impl Command {
             Command::Run { script, .. } | Command::Check { script } | Command::Explain { script, .. } => {
                 script.source()
             }
+            Command::Shell { values } => Ok(Source { arguments: values.arguments(), ..Source::default() }),
             Command::Describe { file } => {
                 let mut source = Source { text: "Describe \"${file}\"".into(), ..Source::default() };
                 source.arguments.params.set("file", file);
@@ -91,8 +111,7 @@ impl Command {
 
 impl ScriptArguments {
     fn source(&self) -> Result<Source, Diagnostic> {
-        let mut arguments = Arguments { settings: self.settings.clone(), ..Arguments::default() };
-        self.params.iter().for_each(|(name, value)| arguments.params.set(name, value));
+        let arguments = self.values.arguments();
         let Some(path) = &self.script else {
             return Ok(Source {
                 name: "-e".into(),

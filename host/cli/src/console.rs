@@ -36,6 +36,12 @@ impl Terminal {
         Terminal { tables: io::stdout().is_terminal(), quiet, result: Mutex::default(), bar: OnceLock::new() }
     }
 
+    /// For a later run in the same process. In a pipe, an empty line still comes between two results.
+    pub fn successor(&self) -> Terminal {
+        let is_first = self.result.lock().is_first.filter(|_| !self.tables);
+        Terminal { result: Mutex::new(Current { is_first, ..Current::default() }), ..Terminal::new(self.quiet) }
+    }
+
     /// Rust's own standard output would search every block for its last line.
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
         File::from(io::stdout().as_fd().try_clone_to_owned()?).write_all(bytes)

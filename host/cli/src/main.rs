@@ -3,6 +3,7 @@
 mod arguments;
 mod console;
 mod explain;
+mod shell;
 mod stats;
 mod supervise;
 
@@ -17,6 +18,7 @@ use weir_ql::{Diagnostic, column_file};
 fn main() -> ExitCode {
     let (started, Cli { command }) = (Instant::now(), Cli::parse());
     match command.source() {
+        Ok(source) if matches!(command, Command::Shell { .. }) => ExitCode::from(shell::run(source.arguments)),
         Ok(source) => ExitCode::from(report(execute(&command, &source, started), &source)),
         Err(diagnostic) => ExitCode::from(report(Err(diagnostic.into()), &Source::default())),
     }
@@ -31,6 +33,7 @@ fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), E
         let script = Script { text: &source.text, folder: &source.folder, arguments: &source.arguments };
         let mut session = Session::check(&script, &sandbox, &control, &terminal)?;
         match command {
+            Command::Shell { .. } => unreachable!("the shell has no script"),
             Command::Run { .. } => session.run(),
             Command::Check { .. } => {
                 terminal.note(&format!("{} is ready to run", source.name));

@@ -12,11 +12,11 @@ use tokio::{
 use weir_engine::{Control, Error, Status};
 use weir_ql::Diagnostic;
 
-const TICK: Duration = Duration::from_millis(100);
+pub const TICK: Duration = Duration::from_millis(100);
 /// A job that ends sooner shows no bar.
-const LONG_JOB: Duration = Duration::from_millis(500);
+pub const LONG_JOB: Duration = Duration::from_millis(500);
 /// How long a stopped run may take to clean up after itself.
-const GRACE: Duration = Duration::from_millis(500);
+pub const GRACE: Duration = Duration::from_millis(500);
 
 /// A run that waits on a pipe cannot notice that it was stopped. Then its files are removed from here, `report` gives the
 /// exit status, and the process ends.

@@ -11,5 +11,6 @@ pub mod settings;
 mod syntax;
 
 pub use diagnostic::{Diagnostic, Located, Span, suggest};
+pub use syntax::{cursor, outline};
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;

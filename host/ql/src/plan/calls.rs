@@ -19,6 +19,12 @@ fn is_named(function: &Function) -> bool {
     function.doc.usage.strip_prefix(function.doc.name).is_some_and(|rest| rest.starts_with('('))
 }
 
+/// The built-in functions and aggregates, without the operators.
+pub fn function_names<'a>() -> impl Iterator<Item = &'a str> {
+    let named = functions::scalars().filter(|function| is_named(function)).map(|function| function.doc.name);
+    named.chain(AGGREGATES.iter().map(|aggregate| aggregate.doc.name)).chain(SHORTHANDS)
+}
+
 fn is_comparison(name: &str) -> bool {
     matches!(name, "=" | "!=" | "<" | "<=" | ">" | ">=" | "in")
 }
@@ -77,8 +83,7 @@ impl Binder<'_> {
     /// Calls an entry of the function table.
     pub fn apply(&self, name: &str, args: Vec<Arg>, span: Span) -> Result<Expr> {
         let function = functions::scalar(name).ok_or_else(|| {
-            let named = functions::scalars().filter(|function| is_named(function)).map(|function| function.doc.name);
-            let known = named.chain(AGGREGATES.iter().map(|aggregate| aggregate.doc.name)).chain(SHORTHANDS);
+            let known = function_names();
             span.error(format!("there is no function `{name}`")).maybe_hint(suggest(name, "functions", known))
         })?;
         let (spans, mut exprs): (Vec<_>, Vec<_>) = args.into_iter().map(|arg| (arg.span, arg.expr)).unzip();

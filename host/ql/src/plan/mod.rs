@@ -10,6 +10,8 @@ mod calls;
 mod query;
 mod relation;
 
+pub use calls::function_names;
+
 use crate::{
     Result,
     script::{Context, Output, Query},

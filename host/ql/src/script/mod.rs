@@ -21,11 +21,15 @@ use std::{
 use weir_spec::{Declared, Encoding, ReadOptions};
 
 /// What a script is run with.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Arguments {
     pub params: Params,
     /// These win over the script's own `Set`.
     pub settings: Vec<(String, String)>,
+    /// How many queries came before the script, so that `result-N.csv` counts on from them.
+    pub earlier_queries: usize,
+    /// The statements themselves come from standard input, so `-` cannot be read.
+    pub stdin_is_taken: bool,
 }
 
 pub struct Step {
@@ -205,6 +209,10 @@ impl State<'_> {
     fn files(&self, files: &Files) -> Result<Input> {
         let options = Options::of_input(&files.options, &self.context.params)?;
         let paths = files.paths.iter().map(|path| self.context.params.path(path)).collect::<Result<Vec<_>>>()?;
+        if let Some(path) = paths.iter().find(|path| self.arguments.stdin_is_taken && path.value == "-") {
+            let error = path.span.error("standard input holds the statements, so it cannot be data too");
+            return Err(error.hint("save the data to a file, or pipe it to `weir run`"));
+        }
         paths.iter().try_for_each(|path| options.check_format(path))?;
         let declared = options.columns.map(|path| self.load_layout(&path)).transpose()?.unwrap_or_default();
         Ok(Input {
@@ -239,6 +247,7 @@ impl State<'_> {
 
     fn default_output(&self, span: Span) -> Result<Output> {
         let number = self.steps.iter().filter(|step| !matches!(step.action, Action::SaveLayout(_))).count() + 1;
+        let number = self.arguments.earlier_queries + number;
         let (folder, options) = self.folder.clone().unwrap_or_default();
         let output = file_output(&Located { value: format!("result-{number}.csv"), span }, &folder, &options)?;
         Ok(Output { file: output.file.filter(|_| self.folder.is_some()), ..output })

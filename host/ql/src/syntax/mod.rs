@@ -1,8 +1,10 @@
 //! Text to syntax trees.
 
 pub mod ast;
+pub mod cursor;
 mod expr;
 mod lexer;
+pub mod outline;
 mod parser;
 mod query;
 mod statement;
@@ -16,7 +18,7 @@ use weir_spec::{TimeFormat, Type};
 pub const MAX_DEPTH: usize = 1000;
 
 pub fn parse(script: &str) -> Result<Vec<ast::Statement>> {
-    Parser::new(script)?.script()
+    Ok(Parser::new(script)?.script()?.into_iter().map(|statement| statement.value).collect())
 }
 
 /// A type as a column file spells it.

@@ -8,7 +8,7 @@ use super::{
 use crate::{Diagnostic, Located, Result, suggest};
 use weir_spec::Declared;
 
-const STATEMENTS: [&str; 12] = [
+pub const STATEMENTS: [&str; 12] = [
     "Process",
     "Select",
     "Count",
@@ -24,15 +24,15 @@ const STATEMENTS: [&str; 12] = [
 ];
 
 impl Parser<'_> {
-    pub fn script(&mut self) -> Result<Vec<Statement>> {
+    pub fn script(&mut self) -> Result<Vec<Located<Statement>>> {
         let mut statements = Vec::new();
         while !self.at_end() {
             if !self.eat(";") {
-                let statement = self.statement()?;
+                let (first, statement) = (self.peek().span, self.statement()?);
                 if !self.peek().starts_line && !self.sees(";") {
                     return Err(self.leftover(&statement));
                 }
-                statements.push(statement);
+                statements.push(Located { value: statement, span: self.since(first) });
             }
         }
         Ok(statements)
@@ -55,7 +55,7 @@ impl Parser<'_> {
         }
     }
 
-    fn statement(&mut self) -> Result<Statement> {
+    pub fn statement(&mut self) -> Result<Statement> {
         if self.sees_query() {
             return Ok(Statement::Query(Box::new(self.query()?)));
         }
