@@ -62,6 +62,17 @@ pub struct UdfCall {
     pub state: Option<Type>,
 }
 
+impl UdfCall {
+    /// The columns of a row that it gives: a struct's fields, or else one.
+    pub fn columns(&self) -> Vec<(String, Type)> {
+        if let Type::Struct(fields) = &self.returns {
+            fields.clone()
+        } else {
+            vec![("value".into(), self.returns.clone())]
+        }
+    }
+}
+
 /// Columns as `udf.wit` lays them out.
 #[derive(Clone, Debug, Default)]
 pub struct Buffers {

@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use weir_engine::{Explained, ExplainedFile};
 use weir_kernels::{column::Column, values::render::render};
 use weir_ql::counted;
-use weir_spec::{Expr, Job, Op, Pipeline, Sink, Source, Target, Type, Value, excerpt};
+use weir_spec::{Expr, Job, Op, Pipeline, Sink, Source, StepKind, Target, Type, Value, excerpt};
 
 pub fn json(jobs: &[Explained]) -> String {
     serde_json::to_string_pretty(jobs).expect("job specs are plain data") + "\n"
@@ -89,6 +89,9 @@ fn heading(index: usize, job: &Job, explained: &Explained) -> String {
         Source::Groups { .. } => {
             format!("  stage {index}: reduce, merging groups in {}\n", counted(reducers, "reducer"))
         }
+        Source::Pairs => {
+            format!("  stage {index}: reduce, merging keys and values in {}\n", counted(reducers, "reducer"))
+        }
         Source::Sorted { limit: None } => format!("  stage {index}: reduce, merging sorted runs by ranges of keys\n"),
         Source::Sorted { limit: Some(limit) } | Source::Head { limit } => {
             format!("  stage {index}: reduce, keeping the first {}\n", counted(limit, "row"))
@@ -110,8 +113,28 @@ fn files(files: &[ExplainedFile]) -> String {
 
 /// The pipeline's steps, and the names of the columns that it sends on.
 fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) -> (String, Vec<String>) {
-    let mut values: Vec<_> = pipeline.values.iter().map(|value| show(value, names)).collect();
-    let mut text: String = pipeline.filters.iter().map(|filter| row("filter", show(filter, names))).collect();
+    let (mut text, mut names) = (String::new(), Names { columns: names, generated: Vec::new() });
+    let filters = |filters: &[Expr], names: &Names| {
+        filters.iter().map(|filter| row("filter", show(filter, names))).collect::<String>()
+    };
+    for step in &pipeline.steps {
+        let call = format!("{}({})", step.udf.name, list(step.arguments.iter().map(|argument| show(argument, &names))));
+        text += &filters(&step.filters, &names);
+        text += &row(
+            match step.kind {
+                StepKind::Expand { .. } => "expand",
+                StepKind::Combine => "combine",
+                StepKind::Reduce => "reduce",
+            },
+            call,
+        );
+        if !matches!(step.kind, StepKind::Expand { .. }) {
+            names.generated.clear();
+        }
+        names.generated.extend(step.udf.columns().into_iter().map(|(name, _)| format!("{}.{name}", step.udf.name)));
+    }
+    text += &filters(&pipeline.filters, &names);
+    let mut values: Vec<_> = pipeline.values.iter().map(|value| show(value, &names)).collect();
     let target = match pipeline.target {
         Target::Stage(stage) => format!("stage {stage}"),
         Target::Output(output) => {
@@ -142,17 +165,27 @@ fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) 
             text += &row("sort", format!("by {} to {target}", list(keys.iter().map(key))));
             values.truncate(*columns);
         }
+        Sink::Pairs => text += &row("partition", format!("by hash of {}, sorted, to {target}", values[0])),
         Sink::Head { limit } => text += &row("take", format!("{} to {target}", counted(limit, "row"))),
         Sink::Write(_) | Sink::Survey => text += &row("write", format!("{} to {target}", list(&values))),
     }
     (text, values)
 }
 
-fn show(expr: &Expr, names: &[String]) -> String {
+/// What a stage's columns are called, and those that steps have added.
+struct Names<'a> {
+    columns: &'a [String],
+    generated: Vec<String>,
+}
+
+fn show(expr: &Expr, names: &Names) -> String {
     let args = || expr.args.iter().map(|arg| show(arg, names)).collect::<Vec<_>>();
     let is_false = |arg: &Expr| arg.op == Op::Literal(Value::Bool(false));
     match &expr.op {
-        Op::Column(index) => names[*index].clone(),
+        Op::Column(index) => names.columns[*index].clone(),
+        Op::Generated(index) => names.generated[*index].clone(),
+        Op::Udf(call) => format!("{}({})", call.name, list(args())),
+        Op::Pack => list(args()),
         Op::Literal(Value::Null) => "null".into(),
         Op::Literal(value) => {
             let text = excerpt(render(&Column::repeat(value, &expr.ty, 1), &expr.ty).get(0));

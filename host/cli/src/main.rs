@@ -3,8 +3,10 @@
 mod arguments;
 mod console;
 mod explain;
+mod shell;
 mod stats;
 mod supervise;
+mod udf;
 
 use anstream::eprintln;
 use arguments::{Cli, Command, Source};
@@ -16,7 +18,11 @@ use weir_ql::{Diagnostic, column_file};
 
 fn main() -> ExitCode {
     let (started, Cli { command }) = (Instant::now(), Cli::parse());
+    if let Command::Udf(command) = &command {
+        return udf::run(command).into();
+    }
     match command.source() {
+        Ok(source) if matches!(command, Command::Shell { .. }) => ExitCode::from(shell::run(source.arguments)),
         Ok(source) => ExitCode::from(report(execute(&command, &source, started), &source)),
         Err(diagnostic) => ExitCode::from(report(Err(diagnostic.into()), &Source::default())),
     }
@@ -31,6 +37,7 @@ fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), E
         let script = Script { text: &source.text, folder: &source.folder, arguments: &source.arguments };
         let mut session = Session::check(&script, &sandbox, &control, &terminal)?;
         match command {
+            Command::Shell { .. } | Command::Udf(_) => unreachable!("these have no script"),
             Command::Run { .. } => session.run(),
             Command::Check { .. } => {
                 terminal.note(&explain::readiness(&source.name, &session.unchecked_lines()));

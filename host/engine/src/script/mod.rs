@@ -92,6 +92,14 @@ impl<'a> Session<'a> {
         waiting.map(|(step, _)| step.span.line(self.text)).collect()
     }
 
+    /// The users' functions that the last query could call.
+    pub fn udf_names(&self) -> Vec<String> {
+        match self.steps.last().map(|step| &step.action) {
+            Some(Action::Query(query)) => query.context.udf_names().map(String::from).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     fn check_step(&mut self, index: usize) -> Result<()> {
         let input = self.open(index)?;
         match &self.steps[index].action {

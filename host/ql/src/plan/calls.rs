@@ -26,6 +26,12 @@ pub fn is_built_in(name: &str) -> bool {
         || ["file", "ilike"].contains(&name)
 }
 
+/// The built-in functions and aggregates, without the operators.
+pub fn function_names<'a>() -> impl Iterator<Item = &'a str> {
+    let named = functions::scalars().filter(|function| is_named(function)).map(|function| function.doc.name);
+    named.chain(AGGREGATES.iter().map(|aggregate| aggregate.doc.name)).chain(SHORTHANDS)
+}
+
 fn is_comparison(name: &str) -> bool {
     matches!(name, "=" | "!=" | "<" | "<=" | ">" | ">=" | "in")
 }
@@ -90,12 +96,7 @@ impl Binder<'_> {
     /// Calls an entry of the function table.
     pub fn apply(&self, name: &str, args: Vec<Arg>, span: Span) -> Result<Expr> {
         let function = functions::scalar(name).ok_or_else(|| {
-            let named = functions::scalars().filter(|function| is_named(function)).map(|function| function.doc.name);
-            let known = named
-                .chain(AGGREGATES.iter().map(|aggregate| aggregate.doc.name))
-                .chain(SHORTHANDS)
-                .map(|name| -> &str { name })
-                .chain(self.context.udfs.names());
+            let known = function_names().chain(self.context.udfs.names());
             span.error(format!("there is no function `{name}`"))
                 .hint("docs/functions.md lists them all")
                 .maybe_hint(did_you_mean(name, known))

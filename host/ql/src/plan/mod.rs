@@ -14,6 +14,8 @@ mod udf;
 
 pub(crate) use calls::is_built_in;
 
+pub use calls::function_names;
+
 use crate::{
     Result,
     script::{Context, Output, Query},

@@ -240,12 +240,7 @@ fn constant(expr: &Expr, wanted: &Type) -> Option<Value> {
 
 /// The columns of a row that a function gives, as those from `first` on that steps have added.
 fn generated(call: &UdfCall, first: usize) -> Vec<(String, Expr)> {
-    let columns = if let Type::Struct(fields) = &call.returns {
-        fields.clone()
-    } else {
-        vec![("value".into(), call.returns.clone())]
-    };
-    (first..).zip(columns).map(|(at, (name, ty))| (name, Expr::new(Op::Generated(at), Vec::new(), ty))).collect()
+    (first..).zip(call.columns()).map(|(at, (name, ty))| (name, Expr::new(Op::Generated(at), Vec::new(), ty))).collect()
 }
 
 impl Planner<'_> {

@@ -8,7 +8,7 @@ use super::{
 use crate::{Diagnostic, Located, Result, did_you_mean, suggest};
 use weir_spec::Declared;
 
-const STATEMENTS: [&str; 15] = [
+pub const STATEMENTS: [&str; 15] = [
     "Process",
     "Select",
     "Count",
@@ -29,15 +29,15 @@ const STATEMENTS: [&str; 15] = [
 const CLAUSES: [&str; 8] = ["from", "lateral", "where", "group", "having", "order", "limit", "tofile"];
 
 impl Parser<'_> {
-    pub fn script(&mut self) -> Result<Vec<Statement>> {
+    pub fn script(&mut self) -> Result<Vec<Located<Statement>>> {
         let mut statements = Vec::new();
         while !self.at_end() {
             if !self.eat(";") {
-                let statement = self.statement()?;
+                let (first, statement) = (self.peek().span, self.statement()?);
                 if !self.peek().starts_line && !self.sees(";") {
                     return Err(self.leftover(&statement));
                 }
-                statements.push(statement);
+                statements.push(Located { value: statement, span: self.since(first) });
             }
         }
         Ok(statements)
@@ -69,7 +69,7 @@ impl Parser<'_> {
         found.class == Class::Word && follows_item && last_end < found.span.start && ends_there
     }
 
-    fn statement(&mut self) -> Result<Statement> {
+    pub fn statement(&mut self) -> Result<Statement> {
         if self.sees_query() {
             return Ok(Statement::Query(Box::new(self.query()?)));
         }
