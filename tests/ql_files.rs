@@ -16,8 +16,15 @@ struct Case {
     written: Files,
 }
 
-const PLACEHOLDERS: [(&str, &str); 6] =
-    [("<TAB>", "\t"), ("<CR>", "\r"), ("<SOH>", "\x01"), ("<BOM>", "\u{FEFF}"), ("<EMPTY>", ""), ("<JOIN>\n", "")];
+const PLACEHOLDERS: [(&str, &str); 7] = [
+    ("<TAB>", "\t"),
+    ("<CR>", "\r"),
+    ("<SOH>", "\x01"),
+    ("<BOM>", "\u{FEFF}"),
+    ("<EMPTY>", ""),
+    ("<JOIN>\n", ""),
+    ("<REPOSITORY>", concat!(env!("CARGO_MANIFEST_DIR"), "/../..")),
+];
 
 fn expand(body: &str) -> String {
     let line = |line: &str| match line.strip_prefix("<REPEAT ").and_then(|rest| rest.split_once('>')) {

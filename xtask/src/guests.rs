@@ -1,4 +1,4 @@
-//! Builds the components: the kernels, and the example functions. They are committed, so that building and testing weir
+//! Builds the components: the kernels, and the examples' and the tests' functions. They are committed, so that building and testing weir
 //! needs no wasm target; a stamp of all that went into each lets a test tell when it is stale.
 
 use crate::root;
@@ -35,7 +35,7 @@ fn guests() -> Result<Vec<Guest>> {
     let sources = paths(&["wit/kernel.wit", "guest/spec", "guest/kernels", "guest/component"]);
     let mut guests =
         vec![Guest { package: "weir-component".into(), path: root().join("guest/built/kernels.wasm"), sources }];
-    for entry in fs::read_dir(root().join("examples/udf"))? {
+    for entry in fs::read_dir(root().join("examples/udf"))?.chain(fs::read_dir(root().join("tests/udf"))?) {
         let folder = entry?.path();
         if let Some(name) = folder.file_name().filter(|_| folder.join("Cargo.toml").exists()) {
             let sources = [paths(&["wit/udf.wit", "guest/sdk", "guest/sdk-macros"]), vec![folder.clone()]].concat();

@@ -69,7 +69,8 @@ impl Tokens {
             self.file_end = len;
             len += terminator.len();
         }
-        block[len..len + 64].fill(self.dialect.delimiter.as_bytes()[0]);
+        let is_plain = |byte: &u8| *byte != terminator[0] && Some(*byte) != self.dialect.quote;
+        block[len..len + 64].fill((b'a'..).find(is_plain).expect("only two bytes are not"));
         if self.starts.len() < len + PADDING {
             self.starts = vec![0; len + len / 8 + PADDING];
         }

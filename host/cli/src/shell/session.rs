@@ -26,7 +26,7 @@ impl Session {
     pub fn start(arguments: Arguments, is_interactive: bool) -> Result<Session, Error> {
         let session = Session {
             runner: Rc::new(Runner::new(is_interactive)?),
-            arguments: Arguments { stdin_is_taken: true, ..arguments },
+            arguments: Arguments { in_shell: true, ..arguments },
             declarations: Declarations::default(),
             terminal: Arc::new(Terminal::new(false)),
         };

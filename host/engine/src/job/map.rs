@@ -148,7 +148,7 @@ impl Mapper<'_> {
         let mut stream = file.read_from(split.start, self.workers.control.bytes_done.clone()).map_err(unreadable)?;
         instance.open(task, layout)?;
         // Wide rows need larger blocks to make batches worth the name.
-        let usual = (layout.width << 10).clamp(BLOCK, 16 * BLOCK);
+        let usual = (layout.width << 10).clamp(BLOCK, 8 * BLOCK);
         let (mut offset, mut lines, mut held, mut stalled) = (split.start, 0, 0, false);
         while offset < split.end {
             let left = (split.end - offset).min(u32::MAX.into()) as usize;

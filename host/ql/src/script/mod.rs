@@ -20,7 +20,7 @@ use std::{
     path::{Component, Path, PathBuf},
     sync::Arc,
 };
-use weir_spec::{Declared, Encoding, ReadOptions};
+use weir_spec::{Declared, Encoding, ReadOptions, Type};
 
 /// What a script is run with.
 #[derive(Clone, Default)]
@@ -30,8 +30,8 @@ pub struct Arguments {
     pub settings: Vec<(String, String)>,
     /// How many queries came before the script, so that `result-N.csv` counts on from them.
     pub earlier_queries: usize,
-    /// The statements themselves come from standard input, so `-` cannot be read.
-    pub stdin_is_taken: bool,
+    /// Statements come one by one from standard input, so that cannot be read, and a parameter may be for a later one.
+    pub in_shell: bool,
 }
 
 pub struct Step {
@@ -126,7 +126,9 @@ pub fn resolve(
     };
     state.override_settings()?;
     syntax::parse(text)?.into_iter().try_for_each(|statement| state.follow(statement))?;
-    arguments.params.check_mentioned(text)?;
+    if !arguments.in_shell {
+        arguments.params.check_mentioned(text)?;
+    }
     Ok(state.steps)
 }
 
@@ -253,12 +255,15 @@ impl State<'_> {
     fn files(&self, files: &Files) -> Result<Input> {
         let options = Options::of_input(&files.options, &self.context.params)?;
         let paths = files.paths.iter().map(|path| self.context.params.path(path)).collect::<Result<Vec<_>>>()?;
-        if let Some(path) = paths.iter().find(|path| self.arguments.stdin_is_taken && path.value == "-") {
+        if let Some(path) = paths.iter().find(|path| self.arguments.in_shell && path.value == "-") {
             let error = path.span.error("standard input holds the statements, so it cannot be data too");
             return Err(error.hint("save the data to a file, or pipe it to `weir run`"));
         }
         paths.iter().try_for_each(|path| options.check_format(path))?;
-        let declared = options.columns.map(|path| self.load_layout(&path)).transpose()?.unwrap_or_default();
+        let line =
+            || Declared { index: 0, name: "line".into(), description: String::new(), ty: Type::String, format: None };
+        let declared = options.columns.map(|path| self.load_layout(&path)).transpose()?;
+        let declared = declared.unwrap_or_else(|| options.is_lines.then(line).into_iter().collect());
         Ok(Input {
             paths,
             has_format: options.format.is_some(),

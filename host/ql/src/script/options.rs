@@ -23,12 +23,24 @@ pub struct Options {
     pub missing_is_null: bool,
     /// The delimiter that `format` stands for, if it stands for one.
     pub format: Option<Option<&'static str>>,
+    /// Each line is one field.
+    pub is_lines: bool,
 }
 
 impl Options {
     pub fn of_input(settings: &[Setting], params: &Params) -> Result<Options> {
         let mut options = Options::default().with(settings, &INPUT, params)?;
         options.read.delimiter = options.read.delimiter.or(options.format.flatten().map(Into::into));
+        if options.is_lines {
+            // A line ends before any such delimiter could divide it.
+            let delimiter = options.read.line_separator.clone().or(Some("\n".into()));
+            options.read = ReadOptions {
+                delimiter,
+                quote: Some(None),
+                header: options.read.header.or(Some(false)),
+                ..options.read
+            };
+        }
         Ok(options)
     }
 
@@ -49,6 +61,9 @@ impl Options {
                 return Err(values[1].span.error(format!("`{key}` takes one value")));
             }
             match &key[..] {
+                "format" if known == INPUT && values[0].value.eq_ignore_ascii_case("lines") => {
+                    (self.format, self.is_lines) = (Some(None), true);
+                }
                 "null" => self.read.nulls = values.into_iter().map(|word| word.value).collect(),
                 _ => self.set(&key, values.remove(0), params)?,
             }
@@ -80,7 +95,7 @@ impl Options {
             ("missing", _) => return Err(wrong("'null' or 'fail'")),
             (_, "csv") => self.format = Some(None),
             (_, "tsv") => self.format = Some(Some("\t")),
-            _ => return Err(wrong("'csv' (any delimited text) or 'tsv'")),
+            _ => return Err(wrong("'csv' (any delimited text), 'tsv', or for an input 'lines'")),
         }
         Ok(())
     }
