@@ -6,6 +6,7 @@
 mod map;
 mod outbox;
 mod ranges;
+mod scratch;
 mod shuffle;
 mod splits;
 mod workers;
@@ -110,7 +111,7 @@ impl Run<'_> {
             }
             Target::Stage(target) => {
                 self.workers.control.stats.lock().bytes_shuffled += piece.bytes.len() as u64;
-                self.shuffles[target].add(piece);
+                self.shuffles[target].add(piece)?;
                 self.merge_if_due(target, division)
             }
         }

@@ -1,15 +1,9 @@
 //! What one task has given, waiting for its turn to be delivered.
 
+use super::scratch::{Scratch, Stored};
 use crate::{Error, Result};
 use parking_lot::{Condvar, Mutex};
-use std::{
-    collections::VecDeque,
-    fs::File,
-    io::{self, Write},
-    ops::Range,
-    os::unix::fs::FileExt,
-    time::Duration,
-};
+use std::{collections::VecDeque, time::Duration};
 use weir_sandbox::{Piece, Results};
 use weir_spec::Failure;
 
@@ -46,19 +40,13 @@ pub struct Outbox {
 #[derive(Default)]
 struct State {
     /// With the place of a piece's bytes, if they are in the scratch file.
-    events: VecDeque<(Event, Option<Range<u64>>)>,
+    events: VecDeque<(Event, Option<Stored>)>,
     held: usize,
-    scratch: Option<File>,
-    scratch_len: u64,
+    scratch: Scratch,
     being_read: bool,
     abandoned: bool,
     /// How the task ended.
     end: Option<Result<()>>,
-}
-
-fn scratch_error(error: io::Error) -> Error {
-    Error::writing(format_args!("a scratch file in {}", std::env::temp_dir().display()), &error)
-        .hint("TMPDIR names the folder")
 }
 
 impl Outbox {
@@ -87,13 +75,14 @@ impl Outbox {
         }
         let mut place = None;
         match &mut event {
-            Event::Piece(piece) if state.held > MOST_HELD => match state.set_aside(&std::mem::take(&mut piece.bytes)) {
-                Ok(range) => place = Some(range),
-                Err(error) => {
-                    return *state =
-                        State { abandoned: true, end: Some(Err(scratch_error(error))), ..State::default() };
+            Event::Piece(piece) if state.held > MOST_HELD => {
+                match state.scratch.store(&std::mem::take(&mut piece.bytes)) {
+                    Ok(stored) => place = Some(stored),
+                    Err(error) => {
+                        return *state = State { abandoned: true, end: Some(Err(error)), ..State::default() };
+                    }
                 }
-            },
+            }
             Event::Piece(piece) => state.held += piece.bytes.len(),
             _ => {}
         }
@@ -109,11 +98,8 @@ impl Outbox {
         state.being_read = true;
         loop {
             if let Some((mut event, place)) = state.events.pop_front() {
-                match (&mut event, place.zip(state.scratch.as_ref())) {
-                    (Event::Piece(piece), Some((place, scratch))) => {
-                        piece.bytes = vec![0; (place.end - place.start) as usize];
-                        scratch.read_exact_at(&mut piece.bytes, place.start).map_err(scratch_error)?;
-                    }
+                match (&mut event, place) {
+                    (Event::Piece(piece), Some(place)) => piece.bytes = place.load()?.into(),
                     (Event::Piece(piece), None) => state.held -= piece.bytes.len(),
                     _ => {}
                 }
@@ -127,15 +113,6 @@ impl Outbox {
             }
             self.changed.wait_for(&mut state, PATIENCE);
         }
-    }
-}
-
-impl State {
-    fn set_aside(&mut self, bytes: &[u8]) -> io::Result<Range<u64>> {
-        let scratch = self.scratch.take().map_or_else(tempfile::tempfile, Ok)?;
-        self.scratch.insert(scratch).write_all(bytes)?;
-        self.scratch_len += bytes.len() as u64;
-        Ok(self.scratch_len - bytes.len() as u64..self.scratch_len)
     }
 }
 

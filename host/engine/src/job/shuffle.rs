@@ -3,9 +3,13 @@
 //! Reducers usually run after the stage before them, one at a time in warm memory. When blocks pile up they start early
 //! and merge what has come, so that memory follows the number of groups and not the size of the input.
 
-use super::{Launch, Workers, outbox::Outbox, ranges};
+use super::{
+    Launch, Workers,
+    outbox::Outbox,
+    ranges::{self, SortedBlock},
+    scratch::{Scratch, Stored},
+};
 use crate::Result;
-use bytes::Bytes;
 use std::sync::Arc;
 use weir_sandbox::{Instance, Piece, Task};
 use weir_spec::{Source, Stage};
@@ -14,10 +18,12 @@ use weir_spec::{Source, Stage};
 const TASKS_HELD: usize = 32;
 const LEAST_HELD: usize = 8 << 20;
 const MOST_HELD: usize = 512 << 20;
+/// Sorted runs cannot be merged early, so past this they go to a scratch file.
+const MOST_SORTED: usize = 128 << 20;
 
 /// A block, and the range of its keys that a reducer takes.
 pub struct Share {
-    pub block: Bytes,
+    pub block: Stored,
     pub low: Vec<u8>,
     pub high: Option<Vec<u8>>,
 }
@@ -26,7 +32,7 @@ pub struct Share {
 pub struct Reducer {
     waiting: Vec<Share>,
     /// Sorted runs, which it takes a range of keys at a time. So one key can have more values than it has memory.
-    runs: Vec<Piece>,
+    runs: Vec<SortedBlock>,
     started: Option<(Instance, Task)>,
 }
 
@@ -34,11 +40,13 @@ pub struct Reducer {
 pub struct Shuffle {
     reducers: Vec<Reducer>,
     /// The runs of a sort without a limit, which are dealt out when all have come.
-    runs: Option<Vec<Piece>>,
+    runs: Option<Vec<SortedBlock>>,
     /// For a `limit` without an order, how many more rows it needs.
     rows_wanted: Option<u64>,
     /// Whether the blocks are sorted runs, each for one reducer.
     is_pairs: bool,
+    sorted_bytes: usize,
+    scratch: Scratch,
     held: usize,
     held_from_this_task: usize,
     most_from_a_task: usize,
@@ -60,22 +68,29 @@ impl Shuffle {
         self.rows_wanted == Some(0)
     }
 
-    pub fn add(&mut self, piece: Piece) {
-        match (&mut self.runs, &mut self.rows_wanted) {
-            (Some(runs), _) => return runs.push(piece),
-            _ if self.is_pairs => return self.reducers[piece.partition as usize].runs.push(piece),
-            (_, Some(0)) => return,
-            (_, Some(wanted)) => *wanted = wanted.saturating_sub(piece.rows.into()),
-            (None, None) => {
-                self.held += piece.bytes.len();
-                self.held_from_this_task += piece.bytes.len();
+    pub fn add(&mut self, piece: Piece) -> Result<()> {
+        let Piece { partition, rows, first_key, last_key, bytes, .. } = piece;
+        let reducer = &mut self.reducers[partition as usize];
+        if let Some(runs) = self.runs.as_mut().or(self.is_pairs.then_some(&mut reducer.runs)) {
+            self.sorted_bytes += bytes.len();
+            let block = if self.sorted_bytes > MOST_SORTED {
+                self.scratch.store(&bytes)?
+            } else {
+                Stored::Memory(bytes.into())
+            };
+            runs.push(SortedBlock { block, rows, first_key, last_key });
+            return Ok(());
+        }
+        match &mut self.rows_wanted {
+            Some(0) => return Ok(()),
+            Some(wanted) => *wanted = wanted.saturating_sub(rows.into()),
+            None => {
+                self.held += bytes.len();
+                self.held_from_this_task += bytes.len();
             }
         }
-        self.reducers[piece.partition as usize].waiting.push(Share {
-            block: piece.bytes.into(),
-            low: Vec::new(),
-            high: None,
-        });
+        reducer.waiting.push(Share { block: Stored::Memory(bytes.into()), low: Vec::new(), high: None });
+        Ok(())
     }
 
     pub fn end_task(&mut self) {
@@ -120,7 +135,7 @@ impl Reducer {
     fn feed(&mut self, instance: &mut Instance, task: &Task) -> Result<()> {
         self.waiting
             .drain(..)
-            .try_for_each(|share| Ok(instance.absorb(task, &share.block, &share.low, share.high.as_deref())?))
+            .try_for_each(|share| Ok(instance.absorb(task, &share.block.load()?, &share.low, share.high.as_deref())?))
     }
 
     pub fn finish(mut self, launch: &Launch, workers: &Workers, outbox: &Arc<Outbox>) -> Result<()> {
