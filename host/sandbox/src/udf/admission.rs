@@ -1,6 +1,6 @@
 //! Checks and compiles a component. Both can take without bound, so they run in a child process that can be killed.
 
-use super::{FEATURES, Limits, engine};
+use super::{FEATURES, Limits, engine, rewrite};
 use crate::Interrupter;
 use bytesize::ByteSize;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -11,6 +11,9 @@ use std::{
 };
 use wasmparser::{Parser, Payload, Validator, WasmFeatures};
 use weir_spec::excerpt;
+
+/// Raise it with any change to what is admitted or how it is rewritten, so that the cache forgets.
+pub const RULES_VERSION: u32 = 1;
 
 pub const MOST_COMPONENT_BYTES: u64 = 64 << 20;
 const MOST_INSTRUCTIONS: u64 = 500_000;
@@ -68,6 +71,8 @@ pub fn admit_from_standard_input() -> u8 {
         let mut wasm = Vec::new();
         io::stdin().read_to_end(&mut wasm).map_err(|error| error.to_string())?;
         check(&wasm)?;
+        // Compiling validates what has been rewritten.
+        let wasm = rewrite::each_module(&wasm, admit_module)?;
         let compiled = engine(Limits::default().stack).and_then(|engine| engine.precompile_component(&wasm));
         io::stdout()
             .write_all(&compiled.map_err(|error| invalid(&error.root_cause()))?)
@@ -112,10 +117,7 @@ fn check(wasm: &[u8]) -> Result<(), String> {
             Payload::ModuleSection { .. } if modules == MOST_MODULES => {
                 return Err(format!("it has more than {MOST_MODULES} modules"));
             }
-            Payload::ModuleSection { unchecked_range, .. } => {
-                modules += 1;
-                check_module(&wasm[unchecked_range.start as usize..unchecked_range.end as usize])?;
-            }
+            Payload::ModuleSection { .. } => modules += 1,
             Payload::ComponentImportSection(imports) if depth == 1 => {
                 for name in imports.into_iter().flatten().map(|import| import.name.name) {
                     if !is_interface(name, HOST)? {
@@ -147,14 +149,13 @@ fn is_interface(name: &str, interface: &str) -> Result<bool, String> {
     }
 }
 
-/// The time to compile a function grows faster than its size.
-fn check_module(wasm: &[u8]) -> Result<(), String> {
-    let module = walrus::Module::from_buffer(wasm).map_err(|error| invalid(&error))?;
-    match module.funcs.iter_local().find(|(_, function)| function.size() > MOST_INSTRUCTIONS) {
-        Some((id, _)) => {
-            let name = module.funcs.get(id).name.as_deref().map(|name| format!(" `{}`", excerpt(name.as_bytes())));
-            Err(format!("its function{} has more than {MOST_INSTRUCTIONS} instructions", name.unwrap_or_default()))
-        }
-        None => Ok(()),
+fn admit_module(wasm: &[u8]) -> Result<Vec<u8>, String> {
+    let mut module = walrus::Module::from_buffer(wasm).map_err(|error| invalid(&error))?;
+    // The time to compile a function grows faster than its size.
+    if let Some((id, _)) = module.funcs.iter_local().find(|(_, function)| function.size() > MOST_INSTRUCTIONS) {
+        let name = module.funcs.get(id).name.as_deref().map(|name| format!(" `{}`", excerpt(name.as_bytes())));
+        return Err(format!("its function{} has more than {MOST_INSTRUCTIONS} instructions", name.unwrap_or_default()));
     }
+    rewrite::check_time_after_calls(&mut module);
+    Ok(module.emit_wasm())
 }

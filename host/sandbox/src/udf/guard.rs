@@ -8,17 +8,27 @@ use weir_spec::{Fault, printable};
 
 /// Each memory reserves gigabytes of addresses, however small it is.
 const MOST_MEMORIES: usize = 8;
+const MOST_TABLES: usize = 100;
 const MOST_INSTANCES: usize = 100;
 pub const MOST_HANDLES: usize = 10_000;
 /// Of a panic's or an error's text.
 const LONGEST_MESSAGE: usize = 2000;
+
+/// Wasmtime tells these apart only by their text.
+const UNTYPED_LIMITS: [(&str, Stop); 5] = [
+    ("fuel allocated for hostcalls", Stop::Output),
+    ("memory count too high", Stop::Count("memories", MOST_MEMORIES)),
+    ("table count too high", Stop::Count("tables", MOST_TABLES)),
+    ("instance count too high", Stop::Count("module instances", MOST_INSTANCES)),
+    ("handle limit exceeded", Stop::Count("handles", MOST_HANDLES)),
+];
 
 pub struct Guard {
     pub limits: Limits,
     pub deadline: Option<Instant>,
     memory: u64,
     logged: u64,
-    /// Lines that have not been passed on.
+    /// Printable lines that have not been passed on.
     pub log: Vec<String>,
 }
 
@@ -30,6 +40,8 @@ pub enum Stop {
     Stack,
     Output,
     Log,
+    /// More of something than the most that is allowed, which no setting raises.
+    Count(&'static str, usize),
     /// The function gave an error, and can go on.
     Refused(String),
     Panicked(String),
@@ -49,20 +61,33 @@ impl Guard {
         Guard { limits, deadline: None, memory: 0, logged: 0, log: Vec::new() }
     }
 
-    fn allocate(&mut self, bytes: usize) -> wasmtime::Result<bool> {
-        self.memory = self.memory.saturating_add(bytes as u64);
-        if self.memory > self.limits.memory { Err(Stop::Memory.into()) } else { Ok(true) }
+    /// Growth past a maximum that the component itself declares just fails, and so takes nothing.
+    fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: usize) -> wasmtime::Result<bool> {
+        let total = self.memory.saturating_add((desired - current).saturating_mul(unit) as u64);
+        if total > self.limits.memory {
+            return Err(Stop::Memory.into());
+        }
+        let fits = maximum.is_none_or(|maximum| desired <= maximum);
+        if fits {
+            self.memory = total;
+        }
+        Ok(fits)
+    }
+
+    fn count_log(&mut self, bytes: usize) -> Result<(), Stop> {
+        self.logged += bytes as u64;
+        if self.logged > self.limits.log { Err(Stop::Log) } else { Ok(()) }
     }
 }
 
 /// Wasmtime's own limiter caps each memory and table alone, and a component may have many.
 impl ResourceLimiter for Guard {
-    fn memory_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
-        self.allocate(desired - current)
+    fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.grow(current, desired, maximum, 1)
     }
 
-    fn table_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
-        self.allocate((desired - current).saturating_mul(size_of::<usize>()))
+    fn table_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.grow(current, desired, maximum, size_of::<usize>())
     }
 
     fn instances(&self) -> usize {
@@ -70,7 +95,7 @@ impl ResourceLimiter for Guard {
     }
 
     fn tables(&self) -> usize {
-        MOST_INSTANCES
+        MOST_TABLES
     }
 
     fn memories(&self) -> usize {
@@ -79,13 +104,15 @@ impl ResourceLimiter for Guard {
 }
 
 impl host::Host for Guard {
-    fn log(&mut self, line: String) -> wasmtime::Result<()> {
-        // An empty line takes room too.
-        self.logged += (line.len() + size_of::<String>()) as u64;
-        if self.logged > self.limits.log {
-            return Err(Stop::Log.into());
+    /// Counts what the host will hold: each line's own room, even if it is empty, and its text once escaped.
+    fn log(&mut self, text: String) -> wasmtime::Result<()> {
+        for line in text.split('\n') {
+            // Before escaping too, so that no time is spent on a line that cannot fit.
+            self.count_log(size_of::<String>() + line.len())?;
+            let shown = printable(line);
+            self.count_log(shown.len() - line.len())?;
+            self.log.push(shown);
         }
-        self.log.push(line);
         Ok(())
     }
 
@@ -97,11 +124,10 @@ impl host::Host for Guard {
 impl From<wasmtime::Error> for Stop {
     fn from(error: wasmtime::Error) -> Stop {
         let cause = error.root_cause().to_string();
-        match (error.downcast_ref::<Stop>(), error.downcast_ref()) {
-            (Some(stop), _) => stop.clone(),
+        let limit = UNTYPED_LIMITS.into_iter().find_map(|(text, stop)| cause.contains(text).then_some(stop));
+        match (error.downcast_ref::<Stop>().cloned().or(limit), error.downcast_ref()) {
+            (Some(stop), _) => stop,
             (_, Some(Trap::StackOverflow)) => Stop::Stack,
-            // Wasmtime does not export this error's type.
-            _ if cause.contains("fuel allocated for hostcalls") => Stop::Output,
             _ => {
                 let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
                 let names = frames.iter().filter_map(|frame| frame.func_name()).take(4);
@@ -131,6 +157,7 @@ impl Stop {
             Stop::Stack => exceeded("needs a deeper stack", "udf_stack", size(limits.stack)),
             Stop::Output => exceeded("gave more at once", "udf_output", size(limits.output)),
             Stop::Log => exceeded("logged more", "udf_log", size(limits.log)),
+            Stop::Count(things, most) => Fault::new(format!("{subject} needs more {things} than its limit of {most}")),
             Stop::Refused(message) => return Fault::new(format!("{subject} failed: {message}")),
             Stop::Panicked(message) => Fault::new(format!("{subject} panicked: {message}")),
             Stop::Crashed(cause) => Fault::new(format!("{subject} crashed: {cause}")),

@@ -2,7 +2,7 @@
 
 use super::{
     Limits,
-    admission::admit,
+    admission::{RULES_VERSION, admit},
     bindings::{Udf, UdfPre, exports::weir::udf::functions as wit},
     engine,
     guard::Guard,
@@ -48,8 +48,8 @@ impl Library {
             return Ok(known.clone());
         }
         let engine = engine(stack)?;
-        // The version is in the key, so that what one weir admitted is not taken as admitted by the next.
-        let key = format!("{}-{}", self.id, env!("CARGO_PKG_VERSION"));
+        // The versions are in the key, so that what one weir admitted is not taken as admitted by the next.
+        let key = format!("{}-{}-{RULES_VERSION}", self.id, env!("CARGO_PKG_VERSION"));
         let component = cache::load(&engine, &key, || admit(&self.wasm, interrupter).map_err(Unfit))?;
         let mut linker = Linker::new(&engine);
         Udf::add_to_linker::<_, HasSelf<_>>(&mut linker, |guard| guard)?;

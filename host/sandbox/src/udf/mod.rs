@@ -4,6 +4,7 @@ mod admission;
 mod guard;
 mod instance;
 mod library;
+mod rewrite;
 mod task;
 
 pub use admission::{MOST_COMPONENT_BYTES, admit_from_standard_input};

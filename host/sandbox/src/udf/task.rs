@@ -6,7 +6,7 @@ use crate::{
     bindings::weir::kernel::host::{Reply, Request},
 };
 use std::{collections::HashMap, sync::Arc};
-use weir_spec::{Buffers, Fault, printable};
+use weir_spec::{Buffers, Fault};
 
 pub struct BoundUdf {
     pub name: String,
@@ -56,9 +56,7 @@ impl TaskUdfs {
             let opened = if is_open { Ok(()) } else { instance.open(udf.function, &udf.constants) };
             is_open = opened.is_ok();
             let outcome = opened.and_then(|()| instance.serve(request));
-            let lines = instance.take_log();
-            self.log
-                .extend(lines.iter().flat_map(|text| text.split('\n')).map(|line| (udf.name.clone(), printable(line))));
+            self.log.extend(instance.take_log().into_iter().map(|line| (udf.name.clone(), line)));
             outcome
         });
         outcome.map_err(|stop| {
