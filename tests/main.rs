@@ -5,4 +5,5 @@ mod function_page;
 mod manual;
 mod ql_files;
 mod results;
+mod sandbox;
 mod support;
