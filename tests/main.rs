@@ -6,3 +6,4 @@ mod manual;
 mod ql_files;
 mod results;
 mod support;
+mod udf_tools;

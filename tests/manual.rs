@@ -1,13 +1,20 @@
-//! Runs the manual's examples in a copy of `examples/traffic`.
+//! Runs the manual's examples in a copy of `examples/traffic`, or of `examples/udf` for the guide to functions.
 //!
 //! A `ql` block is a script, and an `output` block right after it is all that it prints. A `console` block is commands,
 //! each after `$ `, with all that they print.
 
-use crate::support::{Folder, Outcome, WEIR, files_in, repository};
+use crate::{
+    support::{Folder, Outcome, WEIR, files_in, repository},
+    udf_tools::udf_examples,
+};
 use std::{fs, path::Path};
 
 fn traffic() -> Folder {
     Folder::holding(&files_in(&repository().join("examples/traffic")))
+}
+
+fn folder_for(page: &str) -> Folder {
+    if page == "docs/udfs.md" { udf_examples() } else { traffic() }
 }
 
 /// Each page's path and text.
@@ -30,7 +37,7 @@ fn the_scripts_print_what_the_manual_shows() {
         let blocks = blocks(&page);
         for (at, (_, script)) in blocks.iter().enumerate().filter(|(_, (language, _))| *language == "ql") {
             let shown = blocks.get(at + 1).filter(|(language, _)| *language == "output").map_or("", |(_, text)| text);
-            assert_eq!(traffic().run(script).printed(), shown, "in {path}:\n{script}");
+            assert_eq!(folder_for(&path).run(script).printed(), shown, "in {path}:\n{script}");
             scripts += 1;
         }
     }
@@ -42,7 +49,7 @@ fn the_commands_print_what_the_manual_shows() {
     let mut commands = 0;
     for (path, page) in pages() {
         for (_, transcript) in blocks(&page).iter().filter(|(language, _)| *language == "console") {
-            let folder = traffic();
+            let folder = folder_for(&path);
             for step in transcript.strip_prefix("$ ").unwrap().split("\n$ ") {
                 let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
                 let shell = format!("exec 2>&1; weir() {{ \"$0\" \"$@\"; }}; {command}");

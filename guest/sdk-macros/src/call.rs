@@ -7,6 +7,8 @@ use syn::{
     visit_mut::VisitMut,
 };
 
+const GENERIC: &str = "QL needs to know a function's types, so it cannot be generic";
+
 pub fn is_prepared(attribute: &Attribute) -> bool {
     attribute.path().is_ident("prepared")
 }
@@ -35,7 +37,7 @@ impl Call {
         if let Some(generic) =
             signature.generics.params.iter().find(|generic| !matches!(generic, GenericParam::Lifetime(_)))
         {
-            return Err(Error::new_spanned(generic, "QL needs to know a function's types, so it cannot be generic"));
+            return Err(Error::new_spanned(generic, GENERIC));
         }
         if let Some(keyword) = signature.asyncness {
             return Err(Error::new_spanned(keyword, "a function has nothing to wait for, so it cannot be `async`"));
@@ -60,6 +62,7 @@ impl Call {
             let variable = format_ident!("__argument{place}");
             ElideLifetimes.visit_type_mut(&mut ty);
             match (&ty, input.attrs.iter().any(is_prepared)) {
+                (Type::ImplTrait(_), _) => return Err(Error::new_spanned(&input.ty, GENERIC)),
                 (Type::Reference(reference), true) => {
                     let prepared = &reference.elem;
                     call.parameters.push(quote!(__weir::prepared_parameter(#name)));

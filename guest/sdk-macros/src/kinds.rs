@@ -145,3 +145,32 @@ pub fn reducer(block: &ItemImpl) -> Result<TokenStream> {
     let parameters = [&start.parameters[..1], &add.parameters, &start.parameters[1..]].concat();
     Ok(register(name, &block.attrs, &parameters, finish.result_type(quote!(row_type), quote!(#state::finish)), body))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use syn::parse_quote;
+
+    #[track_caller]
+    fn assert_refused(expansion: Result<TokenStream>, phrase: &str) {
+        let message = expansion.unwrap_err().to_string();
+        assert!(message.contains(phrase), "{message}");
+    }
+
+    #[test]
+    fn a_function_that_ql_cannot_call_is_told_why() {
+        assert_refused(scalar(&parse_quote! { fn f<T>(x: T) -> T {} }), "cannot be generic");
+        assert_refused(scalar(&parse_quote! { fn f(x: impl Display) -> i64 {} }), "cannot be generic");
+        assert_refused(scalar(&parse_quote! { async fn f() -> i64 {} }), "cannot be `async`");
+        assert_refused(scalar(&parse_quote! { fn f() -> Result<(), String> {} }), "must give a result");
+        assert_refused(scalar(&parse_quote! { fn f(#[prepared] x: Rules) -> i64 {} }), "take it by reference");
+    }
+
+    #[test]
+    fn a_missing_or_misshapen_method_is_spelled_out() {
+        let unmergeable = parse_quote! { impl Sum { fn add(&mut self, x: i64) {} } };
+        assert_refused(aggregate(&unmergeable), "needs a method `fn merge(&mut self, other: Self)`");
+        let keyless = parse_quote! { impl Sum { fn start() -> Self {} } };
+        assert_refused(reducer(&keyless), "write this as `fn start(key: Type) -> Self`");
+    }
+}

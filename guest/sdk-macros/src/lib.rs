@@ -85,7 +85,8 @@ struct Tidy;
 
 impl VisitMut for Tidy {
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-        if call.path.is_ident("eprintln") || call.path.is_ident("println") {
+        let path = call.path.to_token_stream().to_string().replace(' ', "");
+        if matches!(path.trim_start_matches("::").trim_start_matches("std::"), "eprintln" | "println") {
             call.path = syn::parse_quote!(::weir_udf::log);
         }
     }
