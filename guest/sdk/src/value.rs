@@ -53,16 +53,19 @@ pub struct Date(pub i32);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(pub i64);
 
-/// Each line gives a type's generics, its QL type, how it is read and how it is written.
+/// Each line gives a type's generics, its QL type, how it is read and how it is written. The traits' own
+/// notes list the types, so rustc is told not to quote this table at users.
 macro_rules! types {
     ($([$($generics:tt)*] $rust:ty: $ty:expr, |$column:ident, $row:ident| $read:expr, |$value:ident, $builder:ident| $write:expr;)*) => {$(
         #[allow(clippy::extra_unused_lifetimes)]
+        #[diagnostic::do_not_recommend]
         impl<'a, $($generics)*> Typed for $rust {
             fn ty() -> Type {
                 $ty
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<'a, $($generics)*> Argument<'a> for $rust {
             #[inline]
             fn read($column: &Column<'a>, $row: usize) -> Self {
@@ -71,6 +74,7 @@ macro_rules! types {
         }
 
         #[allow(clippy::extra_unused_lifetimes)]
+        #[diagnostic::do_not_recommend]
         impl<'a, $($generics)*> Output for $rust {
             #[inline]
             fn write(self, $builder: &mut Builder) {
