@@ -7,3 +7,4 @@ mod ql_files;
 mod results;
 mod sandbox;
 mod support;
+mod udf_tools;
