@@ -1,11 +1,11 @@
 //! Outputs are written under a hidden name beside their place, and take that place in one step.
 
-use flate2::{Compression, write::GzEncoder};
+use crate::writer::StagedWriter;
 use parking_lot::Mutex;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -96,20 +96,8 @@ impl Staged {
             path.push(&parts[parts.len() - 1]);
         }
         let file = File::options().write(true).create(self.parts.is_some()).open(path)?;
-        Ok(
-            match self
-                .target
-                .extension()
-                .map(|extension| extension.to_ascii_lowercase())
-                .filter(|_| self.parts.is_none())
-            {
-                Some(extension) if extension == "gz" => {
-                    StagedWriter::Gzip(Box::new(GzEncoder::new(file, Compression::new(3))))
-                }
-                Some(extension) if extension == "zst" => StagedWriter::Zstd(zstd::Encoder::new(file, 0)?),
-                _ => StagedWriter::Plain(BufWriter::new(file)),
-            },
-        )
+        let extension = self.target.extension().filter(|_| self.parts.is_none()).unwrap_or_default();
+        StagedWriter::new(file, extension, self.target.is_file())
     }
 
     /// Writes what is left to write, so that `commit` needs no more space.
@@ -142,30 +130,6 @@ impl Drop for Staged {
         if let Some(hidden) = &self.hidden {
             remove(hidden);
             STAGED.lock().iter_mut().for_each(|registered| registered.retain(|path| path != hidden));
-        }
-    }
-}
-
-pub enum StagedWriter {
-    Plain(BufWriter<File>),
-    Gzip(Box<GzEncoder<File>>),
-    Zstd(zstd::Encoder<'static, File>),
-}
-
-impl StagedWriter {
-    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match self {
-            StagedWriter::Plain(file) => file.write_all(bytes),
-            StagedWriter::Gzip(encoder) => encoder.write_all(bytes),
-            StagedWriter::Zstd(encoder) => encoder.write_all(bytes),
-        }
-    }
-
-    pub fn finish(self) -> io::Result<()> {
-        match self {
-            StagedWriter::Plain(mut file) => file.flush(),
-            StagedWriter::Gzip(encoder) => encoder.finish().map(drop),
-            StagedWriter::Zstd(encoder) => encoder.finish().map(drop),
         }
     }
 }

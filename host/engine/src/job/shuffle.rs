@@ -17,7 +17,7 @@ use weir_spec::{Source, Stage};
 /// Blocks are merged when they amount to this many tasks' worth, within these bounds.
 const TASKS_HELD: usize = 32;
 const LEAST_HELD: usize = 8 << 20;
-const MOST_HELD: usize = 512 << 20;
+const MOST_HELD: usize = 192 << 20;
 /// Sorted runs cannot be merged early, so past this they go to a scratch file.
 const MOST_SORTED: usize = 128 << 20;
 
