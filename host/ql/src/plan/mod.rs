@@ -141,7 +141,8 @@ impl<'a> Planner<'a> {
 
     /// Ends a pipeline over the relation's rows.
     fn attach(&mut self, rows: &Relation, values: Vec<Expr>, sink: Sink, target: Target) {
-        let (steps, filters) = (rows.steps.clone(), conjuncts(&rows.filters));
+        let (mut steps, mut filters) = (rows.steps.clone(), conjuncts(&rows.filters));
+        udf::filter_early(&mut steps, rows.generated, &mut filters);
         let mut pipeline = Pipeline { statement: self.statements, steps, filters, values, sink, target };
         if rows.stage == 0 {
             pipeline.expressions_mut().for_each(|expr| expr.renumber_columns(&mut |offered| self.field(offered)));

@@ -243,6 +243,19 @@ fn generated(call: &UdfCall, first: usize) -> Vec<(String, Expr)> {
     (first..).zip(call.columns()).map(|(at, (name, ty))| (name, Expr::new(Op::Generated(at), Vec::new(), ty))).collect()
 }
 
+/// Moves filters ahead of the lateral views whose columns they do not use, so that a function is not called for rows
+/// that are ruled out. The filters keep their order, since one may shield the next.
+pub fn filter_early(steps: &mut [Step], generated: usize, filters: &mut Vec<Expr>) {
+    let Some((Step { kind: StepKind::Expand { .. }, filters: before, udf, .. }, earlier)) = steps.split_last_mut()
+    else {
+        return;
+    };
+    let first_own = generated - udf.columns().len();
+    let is_free = |filter: &&Expr| !filter.any(&mut |part| matches!(part.op, Op::Generated(at) if at >= first_own));
+    before.extend(filters.drain(..filters.iter().take_while(is_free).count()));
+    filter_early(earlier, first_own, before);
+}
+
 impl Planner<'_> {
     /// Adds a step to the relation, and gives the step's columns.
     fn add_step(
