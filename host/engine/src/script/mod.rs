@@ -28,7 +28,7 @@ use weir_ql::{
     script::{self, Action, Arguments, Input, Step},
 };
 use weir_sandbox::Sandbox;
-use weir_spec::{Constant, Declared, Type};
+use weir_spec::{Constant, Declared, Job, Type};
 
 pub struct Script<'a> {
     pub text: &'a str,
@@ -106,7 +106,7 @@ impl<'a> Session<'a> {
             Action::Query(_) => {
                 let ((job, _), step) =
                     (self.plan(&[index], input.as_deref(), &|_| schema_of(input.as_deref()))?, &self.steps[index]);
-                if self.hands_over_output(index, input.as_deref()).is_some() {
+                if self.hands_over_output(index, &job).is_some() {
                     Ok(())
                 } else {
                     self.loader.bind(&job.udfs, &step.settings).map(drop).map_err(|error| error.at(step.span))
@@ -146,8 +146,7 @@ impl<'a> Session<'a> {
     }
 
     /// The last earlier step that writes a file which this query hands to a function.
-    fn hands_over_output(&self, index: usize, input: Option<&OpenInput>) -> Option<usize> {
-        let (job, _) = self.plan(&[index], input, &|_| schema_of(input)).ok()?;
+    fn hands_over_output(&self, index: usize, job: &Job) -> Option<usize> {
         let real = |path: &Path| weir_storage::real_path(&self.folder.join(path));
         let constants = job.udfs.iter().flat_map(|binding| binding.constants.iter().flatten());
         let files: Vec<_> = constants
@@ -167,6 +166,10 @@ impl<'a> Session<'a> {
     /// The queries that share the scan of the one at `first`, that one included.
     fn sharing_scan(&self, first: usize, input: Option<&OpenInput>) -> Vec<usize> {
         let (lead, written_by) = (&self.steps[first], &self.dependencies.written_by);
+        let writer_of_argument = |index: usize| {
+            let (job, _) = self.plan(&[index], input, &|_| schema_of(input)).ok()?;
+            self.hands_over_output(index, &job)
+        };
         let shares = |&index: &usize| {
             let step = &self.steps[index];
             let same_input = step.input.as_ref().map(Arc::as_ptr) == lead.input.as_ref().map(Arc::as_ptr);
@@ -174,7 +177,7 @@ impl<'a> Session<'a> {
                 && same_input
                 && step.settings == lead.settings
                 && written_by[index] == written_by[first]
-                && (index == first || self.hands_over_output(index, input).is_none_or(|writer| writer < first))
+                && (index == first || writer_of_argument(index).is_none_or(|writer| writer < first))
         };
         if lead.input.is_none() { vec![first] } else { (first..self.steps.len()).filter(shares).collect() }
     }
