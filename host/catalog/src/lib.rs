@@ -1,0 +1,1 @@
+//! Tables: their definitions, their files, and inserts that appear whole.

@@ -1,0 +1,1 @@
+//! Writes results as Parquet files and workbooks.
