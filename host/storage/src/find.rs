@@ -1,10 +1,30 @@
 //! From a path, folder or glob to the files that it names.
 
+use crate::Location;
 use glob::{MatchOptions, Pattern};
-use std::{
-    fs, io,
-    path::{Component, Path, PathBuf},
-};
+use std::{fs, io, os::unix::fs::MetadataExt, path::Path, time::SystemTime};
+
+/// A file, as it was when it was listed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Found {
+    pub location: Location,
+    /// `None` for a pipe or a device.
+    pub size: Option<u64>,
+    pub modified: SystemTime,
+    /// Tells it from a file that takes its place: the inode's number, or the store's tag.
+    pub version: String,
+}
+
+impl Found {
+    pub(crate) fn local(path: &Path, metadata: &fs::Metadata) -> io::Result<Found> {
+        Ok(Found {
+            location: Location::Local(path.into()),
+            size: metadata.is_file().then_some(metadata.len()),
+            modified: metadata.modified()?,
+            version: metadata.ino().to_string(),
+        })
+    }
+}
 
 const GLOB: MatchOptions =
     MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
@@ -15,64 +35,59 @@ fn is_passed_over(path: &Path) -> bool {
     name.starts_with(['_', '.']) || name.ends_with(".tmp") || name.ends_with("._COPYING_")
 }
 
-/// The folder before the first wildcard, and the rest.
-fn split_glob(base: &Path, pattern: &str) -> Option<(PathBuf, String)> {
-    let wildcard = pattern.find(['*', '?', '[']).filter(|_| !base.join(pattern).exists())?;
-    let (folder, rest) = pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
-    Some((base.join(folder), rest.into()))
+/// The folder before the first wildcard and the rest, or else the place itself.
+fn split_glob(base: &Path, pattern: &str) -> (Location, Option<String>) {
+    let whole = Location::resolve(base, pattern);
+    match pattern.find(['*', '?', '[']).filter(|_| !whole.exists().is_ok_and(|exists| exists)) {
+        Some(wildcard) => {
+            let (folder, rest) = pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
+            (Location::resolve(base, folder), Some(rest.into()))
+        }
+        None => (whole, None),
+    }
 }
 
 /// The files in name order. A name that exists is never taken for a glob.
-pub fn find(base: &Path, pattern: &str) -> io::Result<Vec<PathBuf>> {
+pub fn find(base: &Path, pattern: &str) -> io::Result<Vec<Found>> {
     let mut files = Vec::new();
     match split_glob(base, pattern) {
-        None => add(base.join(pattern), &mut files)?,
-        Some((folder, rest)) => {
+        (Location::Remote(url), _) => return Err(url.unsupported()),
+        (Location::Local(path), None) => add(&path, &mut files)?,
+        (Location::Local(folder), Some(rest)) => {
             let full = Path::new(&Pattern::escape(&folder.to_string_lossy())).join(rest);
             for path in glob::glob_with(&full.to_string_lossy(), GLOB).map_err(|error| io::Error::other(error.msg))? {
                 let path = path.map_err(io::Error::from)?;
                 let matched = path.strip_prefix(&folder).unwrap_or(&path);
                 if !matched.ancestors().any(is_passed_over) {
-                    add(path, &mut files)?;
+                    add(&path, &mut files)?;
                 }
             }
         }
     }
-    files.sort();
+    files.sort_by(|a, b| a.location.cmp(&b.location));
     Ok(files)
 }
 
-fn add(path: PathBuf, files: &mut Vec<PathBuf>) -> io::Result<()> {
-    if !fs::metadata(&path)?.is_dir() {
-        files.push(path);
+fn add(path: &Path, files: &mut Vec<Found>) -> io::Result<()> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_dir() {
+        files.push(Found::local(path, &metadata)?);
         return Ok(());
     }
     for entry in fs::read_dir(path)? {
         let path = entry?.path();
         if !is_passed_over(&path) {
-            add(path, files)?;
+            add(&path, files)?;
         }
     }
     Ok(())
 }
 
-/// One spelling for all paths to the same place, whether or not it exists yet.
-pub fn real_path(path: &Path) -> PathBuf {
-    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
-    match (fs::canonicalize(path), path.parent(), path.components().next_back()) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(Component::Normal(name))) => real_path(parent).join(name),
-        (_, Some(parent), Some(Component::ParentDir)) => real_path(parent).parent().unwrap_or(Path::new("/")).into(),
-        _ => path.into(),
-    }
-}
-
-/// Whether the pattern would find `written`, a real path, or anything in it if it is a folder.
-pub fn would_find(base: &Path, pattern: &str, written: &Path, is_folder: bool) -> bool {
-    let (folder, rest) =
-        split_glob(base, pattern).map_or_else(|| (base.join(pattern), None), |(folder, rest)| (folder, Some(rest)));
-    let folder = real_path(&folder);
-    let Ok(inside) = written.strip_prefix(&folder) else { return is_folder && folder.starts_with(written) };
+/// Whether the pattern would find `written`, a real location, or anything in it if it is a folder.
+pub fn would_find(base: &Path, pattern: &str, written: &Location, is_folder: bool) -> bool {
+    let (folder, rest) = split_glob(base, pattern);
+    let folder = folder.real();
+    let Some(inside) = written.strip_prefix(&folder) else { return is_folder && folder.starts_with(written) };
     let matches = |rest: &String| {
         let matches = |path| Pattern::new(rest).is_ok_and(|pattern| pattern.matches_path_with(path, GLOB));
         inside.ancestors().any(matches) || (is_folder && matches(&inside.join("part-00000.csv")))

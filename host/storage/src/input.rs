@@ -1,6 +1,9 @@
 //! One file of an input.
 
-use crate::decode::{Stream, TextEncoding, decoded};
+use crate::{
+    Found, Location,
+    decode::{Reading, Stream, decoded},
+};
 use parking_lot::Mutex;
 use std::{
     fs::File,
@@ -16,29 +19,33 @@ use std::{
 pub struct InputFile {
     /// What messages and `_file` call it.
     pub name: String,
-    encoding: Option<TextEncoding>,
+    reading: Reading,
     content: Content,
 }
 
 enum Content {
     /// Only what it held when it was found is read, so a log that grows meanwhile gives one answer.
-    Regular { path: PathBuf, size: u64, inode: u64, plain: bool },
+    Regular { found: Found, size: u64, plain: bool },
     /// It can be read once: what was looked at is kept, and the rest is opened when first needed.
     Pipe { path: Option<PathBuf>, head: Vec<u8>, rest: Mutex<Option<Stream>>, opened: bool },
 }
 
 impl InputFile {
-    pub fn new(name: String, path: PathBuf, encoding: Option<TextEncoding>) -> io::Result<InputFile> {
-        let metadata = path.metadata()?;
-        let content = match metadata.is_file() {
-            true => Content::Regular { path, size: metadata.len(), inode: metadata.ino(), plain: false },
-            false => Content::pipe(Some(path)),
+    pub fn new(name: String, found: Found, reading: Reading) -> InputFile {
+        let content = match found.size {
+            Some(size) => Content::Regular { found, size, plain: false },
+            None => Content::pipe(found.location.as_local().map(PathBuf::from)),
         };
-        Ok(InputFile { name, encoding, content })
+        InputFile { name, reading, content }
     }
 
-    pub fn standard_input(encoding: Option<TextEncoding>) -> InputFile {
-        InputFile { name: "standard input".into(), encoding, content: Content::pipe(None) }
+    pub fn standard_input(reading: Reading) -> InputFile {
+        InputFile { name: "standard input".into(), reading, content: Content::pipe(None) }
+    }
+
+    /// The stored file, unless it is a pipe.
+    pub fn found(&self) -> Option<&Found> {
+        if let Content::Regular { found, .. } = &self.content { Some(found) } else { None }
     }
 
     /// Its size as stored, unless it is a pipe.
@@ -57,13 +64,13 @@ impl InputFile {
             if !std::mem::replace(opened, true) {
                 let stream: Stream =
                     if let Some(path) = path { Box::new(File::open(path)?) } else { Box::new(io::stdin()) };
-                *rest.get_mut() = Some(decoded(stream, &self.name, self.encoding)?.0);
+                *rest.get_mut() = Some(decoded(stream, &self.name, self.reading)?.0);
             }
             let lacking = len.saturating_sub(head.len()) as u64;
             rest.get_mut().as_mut().ok_or_else(read_twice)?.take(lacking).read_to_end(head)?;
             return Ok(head[..len.min(head.len())].to_vec());
         }
-        let (stream, is_plain) = decoded(self.stored(0, Arc::default())?, &self.name, self.encoding)?;
+        let (stream, is_plain) = decoded(self.stored(0, Arc::default())?, &self.name, self.reading)?;
         if let Content::Regular { plain, .. } = &mut self.content {
             *plain = is_plain;
         }
@@ -76,7 +83,7 @@ impl InputFile {
     pub fn read_from(&self, offset: u64, progress: Arc<AtomicU64>) -> io::Result<Stream> {
         let mut stream: Stream = match &self.content {
             Content::Regular { plain: true, .. } => return self.stored(offset, progress),
-            Content::Regular { .. } => decoded(self.stored(0, progress)?, &self.name, self.encoding)?.0,
+            Content::Regular { .. } => decoded(self.stored(0, progress)?, &self.name, self.reading)?.0,
             Content::Pipe { head, rest, .. } => {
                 let from = Cursor::new(head.clone()).chain(rest.lock().take().ok_or_else(read_twice)?);
                 Box::new(Counted { from, left: None, progress })
@@ -87,9 +94,12 @@ impl InputFile {
     }
 
     fn stored(&self, offset: u64, progress: Arc<AtomicU64>) -> io::Result<Stream> {
-        let Content::Regular { path, size, inode, .. } = &self.content else { unreachable!("a pipe is not stored") };
-        let mut file = File::open(path)?;
-        if file.metadata()?.ino() != *inode {
+        let Content::Regular { found, size, .. } = &self.content else { unreachable!("a pipe is not stored") };
+        let mut file = match &found.location {
+            Location::Local(path) => File::open(path)?,
+            Location::Remote(url) => return Err(url.unsupported()),
+        };
+        if file.metadata()?.ino().to_string() != found.version {
             return Err(changed());
         }
         file.seek(SeekFrom::Start(offset))?;

@@ -1,6 +1,6 @@
 //! Outputs are written under a hidden name beside their place, and take that place in one step.
 
-use crate::writer::StagedWriter;
+use crate::{Location, writer::StagedWriter};
 use parking_lot::Mutex;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use std::{
@@ -27,7 +27,18 @@ fn ending() -> io::Error {
 }
 
 /// A file replaces a file, and a folder only an earlier result.
-pub fn check_replaceable(target: &Path, is_folder: bool) -> io::Result<()> {
+pub fn check_replaceable(target: &Location, is_folder: bool) -> io::Result<()> {
+    check_local(local(target)?, is_folder)
+}
+
+fn local(target: &Location) -> io::Result<&Path> {
+    match target {
+        Location::Local(path) => Ok(path),
+        Location::Remote(url) => Err(url.unsupported()),
+    }
+}
+
+fn check_local(target: &Path, is_folder: bool) -> io::Result<()> {
     let refuse = |cause: String| Err(io::Error::other(cause));
     match (target.metadata().map(|metadata| metadata.is_dir()), is_folder) {
         (Err(error), _) if error.kind() != io::ErrorKind::NotFound => Err(error),
@@ -66,8 +77,9 @@ pub struct Staged {
 }
 
 impl Staged {
-    /// `target` must be a real path.
-    pub fn new(target: &Path, is_folder: bool) -> io::Result<Staged> {
+    /// `target` must be a real location.
+    pub fn new(target: &Location, is_folder: bool) -> io::Result<Staged> {
+        let target = local(target)?;
         let (existing, mut staged) =
             (target.metadata().ok(), Staged { target: target.into(), hidden: None, parts: None });
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
@@ -108,7 +120,7 @@ impl Staged {
 
     pub fn commit(self) -> io::Result<()> {
         let Some(hidden) = &self.hidden else { return Ok(()) };
-        check_replaceable(&self.target, self.parts.is_some())?;
+        check_local(&self.target, self.parts.is_some())?;
         let registry = STAGED.lock();
         registry.as_ref().ok_or_else(ending)?;
         if self.parts.is_none() || !self.target.exists() {

@@ -4,14 +4,11 @@ mod columns;
 mod notes;
 
 use crate::{Error, Result, Status, job::Workers};
-use std::{
-    collections::HashSet,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashSet, io, path::Path};
 use weir_ql::{plan::Schema, script::Input};
 use weir_sandbox::Instance;
 use weir_spec::{Census, Fault, FileLayout, ReadOptions, SniffRequest, Sniffed};
-use weir_storage::InputFile;
+use weir_storage::{InputFile, Location, Reading};
 
 /// A record can be this long.
 pub const LONGEST_RECORD: usize = 64 << 20;
@@ -40,7 +37,7 @@ pub struct OpenFile {
 
 /// A file or folder that an earlier statement wrote, so that nothing need be guessed about its first line.
 pub struct OwnOutput {
-    pub real_path: PathBuf,
+    pub real: Location,
     pub has_header: bool,
 }
 
@@ -86,34 +83,39 @@ fn list(input: &Input, base: &Path, own: &[OwnOutput]) -> Result<Vec<Listed>> {
         };
         weir_storage::text_encoding(&label.value).ok_or_else(unknown)
     });
-    let (encoding, mut files, mut listed) = (encoding.transpose()?, Vec::new(), HashSet::new());
+    let (reading, mut files, mut listed) = (Reading::Text(encoding.transpose()?), Vec::new(), HashSet::new());
     for pattern in &input.paths {
         if pattern.value == "-" {
             files.extend(
-                listed.insert("-".into()).then(|| (InputFile::standard_input(encoding), input.options.clone())),
+                listed
+                    .insert(Location::parse("-"))
+                    .then(|| (InputFile::standard_input(reading), input.options.clone())),
             );
             continue;
         }
-        let place =
-            || format!("paths are relative to the script's folder, {}", weir_storage::real_path(base).display());
+        let is_relative = Location::parse(&pattern.value).as_local().is_some_and(Path::is_relative);
+        let place = || format!("paths are relative to the script's folder, {}", Location::Local(base.into()).real());
         let unfit = |message: String| {
-            let place = Path::new(&pattern.value).is_relative().then(place);
-            pattern.span.error(message).maybe_hint(nearest_file(base, &pattern.value).or(place))
+            pattern.span.error(message).maybe_hint(nearest_file(base, &pattern.value).or(is_relative.then(place)))
         };
-        let unreadable = |error| unfit(format!("cannot read {}: {}", pattern.value, weir_storage::cause(&error)));
-        let paths = weir_storage::find(base, &pattern.value).map_err(unreadable)?;
-        if paths.is_empty() {
+        let all = weir_storage::find(base, &pattern.value).map_err(|error| {
+            Error::new(
+                status_of(&error),
+                unfit(format!("cannot read {}: {}", pattern.value, weir_storage::cause(&error))),
+            )
+        })?;
+        if all.is_empty() {
             return Err(unfit(format!("no file matches {}", pattern.value)).into());
         }
-        for path in paths {
-            let real_path = weir_storage::real_path(&path);
-            let written = own.iter().find(|output| real_path.starts_with(&output.real_path));
-            if !listed.insert(real_path) {
+        for found in all {
+            let real = found.location.real();
+            let written = own.iter().find(|output| real.starts_with(&output.real));
+            if !listed.insert(real) {
                 continue;
             }
-            let shown =
-                path.strip_prefix(base).ok().filter(|_| Path::new(&pattern.value).is_relative()).unwrap_or(&path);
-            let file = InputFile::new(shown.to_string_lossy().into(), path.clone(), encoding).map_err(unreadable)?;
+            let inside = found.location.strip_prefix(&Location::Local(base.into())).filter(|_| is_relative);
+            let shown = inside.map_or_else(|| found.location.to_string(), |path| path.to_string_lossy().into());
+            let file = InputFile::new(shown, found, reading);
             let mut options = input.options_for(&file.name);
             options.header =
                 options.header.or(written.filter(|_| options.skip.is_none()).map(|output| output.has_header));
@@ -123,10 +125,16 @@ fn list(input: &Input, base: &Path, own: &[OwnOutput]) -> Result<Vec<Listed>> {
     Ok(files)
 }
 
+/// Whose fault it is that a place which the script names cannot be looked at.
+pub fn status_of(error: &io::Error) -> Status {
+    if weir_storage::is_outage(error) { Status::Failed } else { Status::Wrong }
+}
+
 /// For a file that is missing, a hint that names one beside it.
 pub fn nearest_file(base: &Path, name: &str) -> Option<String> {
-    let path = Some(base.join(name)).filter(|path| !path.exists())?;
-    let beside = std::fs::read_dir(weir_storage::real_path(path.parent()?)).ok()?;
+    let location = Location::resolve(base, name);
+    let path = location.as_local().filter(|path| !path.exists())?;
+    let beside = std::fs::read_dir(Path::new(".").join(path.parent()?)).ok()?;
     let mut names: Vec<_> = beside.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
     names.sort();
     weir_ql::did_you_mean(path.file_name()?.to_str()?, names.iter().map(String::as_str))
@@ -170,8 +178,7 @@ fn sniff(
     let mut len = if request.census { SAMPLE_BYTES } else { HEAD_BYTES };
     loop {
         let head = file.head(len).map_err(|error| {
-            let status =
-                if error.kind() == std::io::ErrorKind::PermissionDenied { Status::Wrong } else { Status::Failed };
+            let status = if error.kind() == io::ErrorKind::PermissionDenied { Status::Wrong } else { Status::Failed };
             Error { status, ..Error::reading(&file.name, &error) }
         })?;
         let whole = head.len() < len;

@@ -1,12 +1,15 @@
 //! Compares what a script reads with what it writes, before anything runs.
 
-use crate::{Result, input::OwnOutput};
-use std::path::{Path, PathBuf};
+use crate::{
+    Error, Result,
+    input::{OwnOutput, status_of},
+};
+use std::path::Path;
 use weir_ql::{
     column_file,
     script::{Action, OutputFile, Step},
 };
-use weir_storage::{cause, check_replaceable, read_text, real_path, would_find};
+use weir_storage::{Location, cause, check_replaceable, read_text, would_find};
 
 pub struct Dependencies {
     /// For each step, the last earlier one that writes something it reads.
@@ -16,18 +19,18 @@ pub struct Dependencies {
 struct Written<'a> {
     step: usize,
     file: &'a OutputFile,
-    real: PathBuf,
+    real: Location,
 }
 
 /// What the given steps write.
 pub fn own_outputs(steps: &[Step], folder: &Path) -> Vec<OwnOutput> {
     let outputs = steps.iter().flat_map(|step| &step.outputs);
-    let files = outputs.filter_map(|output| Some((folder.join(&output.file.as_ref()?.path.value), output.header)));
-    files.map(|(path, has_header)| OwnOutput { real_path: real_path(&path), has_header }).collect()
+    let files = outputs.filter_map(|output| Some((&output.file.as_ref()?.path.value, output.header)));
+    files.map(|(path, has_header)| OwnOutput { real: Location::resolve(folder, path).real(), has_header }).collect()
 }
 
-/// `column_files` are the real paths of those that the script loads.
-pub fn check(steps: &[Step], column_files: &[PathBuf], folder: &Path, text: &str) -> Result<Dependencies> {
+/// `column_files` are the real locations of those that the script loads.
+pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &str) -> Result<Dependencies> {
     let (mut written, mut written_by) = (Vec::<Written>::new(), Vec::new());
     for (index, step) in steps.iter().enumerate() {
         let patterns = || step.input.iter().flat_map(|input| &input.paths);
@@ -60,15 +63,19 @@ pub fn check(steps: &[Step], column_files: &[PathBuf], folder: &Path, text: &str
 
         for file in step.outputs.iter().filter_map(|output| output.file.as_ref()) {
             let (span, name) = (file.path.span, file.path.value.display());
-            let output = Written { step: index, file, real: real_path(&folder.join(&file.path.value)) };
-            check_replaceable(&output.real, file.is_folder)
-                .map_err(|error| span.error(format!("cannot write {name}: {}", cause(&error))))?;
-            if output.real.exists() && reads(&output) {
+            let output = Written { step: index, file, real: Location::resolve(folder, &file.path.value).real() };
+            let saves_layout = matches!(step.action, Action::SaveLayout(_));
+            if saves_layout && output.real.as_local().is_none() {
+                return Err(span.error(format!("cannot write {name}: a column file must be on this machine")).into());
+            }
+            let unwritable =
+                |error| Error::new(status_of(&error), span.error(format!("cannot write {name}: {}", cause(&error))));
+            check_replaceable(&output.real, file.is_folder).map_err(unwritable)?;
+            if reads(&output) && output.real.exists().map_err(unwritable)? {
                 let error = span.error(format!("{name} is an input of this statement, so it cannot be its output too"));
                 return Err(error.hint("write to another name or folder").into());
             }
-            let saves_layout = matches!(step.action, Action::SaveLayout(_));
-            if saves_layout && is_other_than_layout(&output.real) {
+            if saves_layout && output.real.as_local().is_some_and(is_other_than_layout) {
                 let error = span.error(format!("{name} is not a column file, and `CreateColumn` would write over it"));
                 return Err(error
                     .hint("give the layout a name of its own, such as \"flows.cols\"; `Input` names the data")
@@ -81,7 +88,7 @@ pub fn check(steps: &[Step], column_files: &[PathBuf], folder: &Path, text: &str
             }
             let overlaps =
                 |other: &&Written| other.real.starts_with(&output.real) || output.real.starts_with(&other.real);
-            if let Some(other) = written.iter().find(overlaps).filter(|_| output.real != Path::new("/dev/null")) {
+            if let Some(other) = written.iter().find(overlaps).filter(|_| output.real != Location::parse("/dev/null")) {
                 let (line, other) = (other.file.path.span.line(text), other.file.path.value.display());
                 return Err(span
                     .error(format!("line {line} already writes {other}"))

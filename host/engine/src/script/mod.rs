@@ -29,6 +29,7 @@ use weir_ql::{
 };
 use weir_sandbox::Sandbox;
 use weir_spec::{Constant, Declared, Job, Type};
+use weir_storage::Location;
 
 pub struct Script<'a> {
     pub text: &'a str,
@@ -61,7 +62,11 @@ impl<'a> Session<'a> {
         let Script { text, folder, arguments } = *script;
         let column_files = RefCell::new(Vec::new());
         let read = |name: &str| {
-            column_files.borrow_mut().push(weir_storage::real_path(&folder.join(name)));
+            let location = Location::resolve(folder, name);
+            if location.as_local().is_none() {
+                return Err(format!("cannot read {name}: a column file must be on this machine"));
+            }
+            column_files.borrow_mut().push(location.real());
             weir_storage::read_text(&folder.join(name)).map_err(|error| {
                 let nearest = nearest_file(folder, name).map(|hint| format!("; {hint}")).unwrap_or_default();
                 format!("cannot read {name}: {}{nearest}", weir_storage::cause(&error))
@@ -147,7 +152,7 @@ impl<'a> Session<'a> {
 
     /// The last earlier step that writes a file which this query hands to a function.
     fn hands_over_output(&self, index: usize, job: &Job) -> Option<usize> {
-        let real = |path: &Path| weir_storage::real_path(&self.folder.join(path));
+        let real = |path: &Path| Location::resolve(self.folder, path).real();
         let constants = job.udfs.iter().flat_map(|binding| binding.constants.iter().flatten());
         let files: Vec<_> = constants
             .filter_map(
@@ -158,7 +163,7 @@ impl<'a> Session<'a> {
             step.outputs
                 .iter()
                 .flat_map(|output| &output.file)
-                .any(|file| files.iter().any(|read| read.starts_with(real(&file.path.value))))
+                .any(|file| files.iter().any(|read| read.starts_with(&real(&file.path.value))))
         };
         self.steps[..index].iter().rposition(writes)
     }

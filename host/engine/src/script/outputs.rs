@@ -9,7 +9,7 @@ use tempfile::SpooledTempFile;
 use weir_kernels::delimited::encode_line;
 use weir_ql::script;
 use weir_spec::{Encoding, Type};
-use weir_storage::{Staged, StagedWriter, real_path};
+use weir_storage::{Location, Staged, StagedWriter};
 
 /// A result smaller than this is printed only once it is known to be whole.
 const HELD_BACK: usize = 1 << 20;
@@ -69,7 +69,7 @@ impl<'a> Output<'a> {
             return Ok(Output::Printed(printed));
         };
         let name = file.path.value.display().to_string();
-        let staged = Staged::new(&real_path(&folder.join(&file.path.value)), file.is_folder)
+        let staged = Staged::new(&Location::resolve(folder, &file.path.value).real(), file.is_folder)
             .map_err(|error| Error::writing(&name, &error))?;
         let extension = if matches!(&spec.encoding, Encoding::Delimited { delimiter, .. } if delimiter == "\t") {
             "tsv"

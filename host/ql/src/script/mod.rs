@@ -304,6 +304,8 @@ impl State<'_> {
 }
 
 fn file_output(path: &Word, folder: &Path, options: &Options) -> Result<Output> {
+    let is_url = path.value.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(char::is_alphanumeric));
+    let folder = if is_url { Path::new("") } else { folder };
     let file = OutputFile {
         path: Located { value: folder.join(&path.value), span: path.span },
         written_as: path.value.clone().into(),
