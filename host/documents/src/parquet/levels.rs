@@ -9,13 +9,13 @@ use weir_spec::Type;
 #[derive(Clone)]
 pub struct Levels {
     /// For each entry, how many of the steps so far found something: a value that is not NULL, or a list's item.
-    pub definitions: Vec<i16>,
+    pub definitions: Vec<u16>,
     /// For each entry, which of the enclosing lists it continues. Empty outside lists.
-    pub repetitions: Vec<i16>,
+    pub repetitions: Vec<u16>,
     /// The row of the column at hand, for each entry that passed every step.
     pub rows: Vec<u32>,
-    steps: i16,
-    lists: i16,
+    steps: u16,
+    lists: u16,
 }
 
 type Visit<'a> = dyn FnMut(&Column, &Type, &Levels) -> Result<()> + 'a;
@@ -58,11 +58,11 @@ impl Levels {
     fn past_nulls(&self, column: &Column) -> Levels {
         let mut next = Levels { steps: self.steps + 1, ..self.clone() };
         let Some(nulls) = &column.nulls else {
-            next.definitions.iter_mut().for_each(|level| *level += i16::from(*level == self.steps));
+            next.definitions.iter_mut().for_each(|level| *level += u16::from(*level == self.steps));
             return next;
         };
         let passed = next.definitions.iter_mut().filter(|level| **level == self.steps);
-        passed.zip(&self.rows).for_each(|(level, &row)| *level += i16::from(!nulls[row as usize]));
+        passed.zip(&self.rows).for_each(|(level, &row)| *level += u16::from(!nulls[row as usize]));
         next.rows.retain(|&row| !nulls[row as usize]);
         next
     }

@@ -1,19 +1,16 @@
 //! Parquet files. Blocks gather into row groups, each is encoded on a thread of its own, and they are written in order.
 
+mod bits;
+mod chunk;
 mod levels;
+mod plain;
 mod row_group;
 mod schema;
 
 use crate::{Error, Result};
-use parquet::{
-    basic::Compression,
-    errors::ParquetError,
-    file::{
-        properties::{EnabledStatistics, WriterProperties},
-        writer::SerializedFileWriter,
-    },
-};
-use row_group::{Chunk, Encoder};
+use chunk::Chunk;
+use parquet::{errors::ParquetError, file::writer::SerializedFileWriter};
+use row_group::Encoder;
 use std::{collections::VecDeque, io::Write, mem, panic, sync::Arc, thread, thread::JoinHandle};
 use weir_spec::Type;
 
@@ -22,8 +19,6 @@ const GROUP_ROWS: usize = 128 << 10;
 const GROUP_BYTES: usize = 32 << 20;
 /// Each thread holds a row group, so this bounds memory.
 const MOST_THREADS: usize = 16;
-/// A column whose distinct values outgrow this is written plainly for the rest of its row group.
-const DICTIONARY_BYTES: usize = 256 << 10;
 
 pub struct Parquet {
     /// Writes to a buffer, which is emptied into the caller's output.
@@ -45,15 +40,10 @@ impl Parquet {
     /// Up to `threads` row groups are encoded at once. The file's bytes do not depend on how many.
     pub fn new(columns: &[(String, Type)], threads: usize) -> Result<Parquet> {
         let (schema, shapes) = schema::of(columns)?;
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_offset_index_disabled(true)
-            .set_dictionary_page_size_limit(DICTIONARY_BYTES);
-        let file = SerializedFileWriter::new(Vec::new(), schema, Arc::new(properties.build()))?;
+        let file = SerializedFileWriter::new(Vec::new(), schema, Arc::default())?;
         let leaves = file.schema_descr().columns().to_vec();
         Ok(Parquet {
-            encoder: Arc::new(Encoder { shapes, leaves, properties: file.properties().clone() }),
+            encoder: Arc::new(Encoder { shapes, leaves }),
             file,
             threads: threads.clamp(1, MOST_THREADS),
             encoding: VecDeque::new(),
@@ -66,7 +56,8 @@ impl Parquet {
         let rows = u32::from_ne_bytes(*block.first_chunk().expect("a block begins with its row count")) as usize;
         if rows > 0 {
             self.gathered.rows += rows;
-            self.gathered.bytes += block.len();
+            // A block's small integers take eight bytes each once they are read.
+            self.gathered.bytes += block.len().max(rows * self.encoder.leaves.len() * size_of::<i64>());
             self.gathered.blocks.push(block);
         }
         if self.gathered.rows >= GROUP_ROWS || self.gathered.bytes >= GROUP_BYTES {

@@ -106,6 +106,74 @@ fn nested_values_keep_their_nulls_at_each_level() {
     }
 }
 
+/// One of `variety` values for each leaf, or a NULL.
+fn random(ty: &Type, variety: u64, next: &mut impl FnMut(u64) -> u64) -> Json {
+    let number = next(variety) as i64 - 2;
+    match ty {
+        _ if next(9) == 0 => Json::Null,
+        Type::Bool => json!(number % 2 == 0),
+        Type::Double => json!(format!("{:?}", number as f64 / 8.0)),
+        Type::Decimal { .. } => json!(number.to_string()),
+        Type::String => json!("é".repeat(number.rem_euclid(6) as usize) + &number.to_string()),
+        Type::Array(item) => (0..next(4)).map(|_| random(item, variety, next)).collect(),
+        Type::Struct(_) => ty.children().map(|ty| random(ty, variety, next)).collect(),
+        _ => json!(number),
+    }
+}
+
+#[test]
+fn random_columns_come_back_with_and_without_a_dictionary() {
+    let mut state = 1u64;
+    let mut next = |below: u64| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) % below
+    };
+    let nested = array(Type::Struct(named(&[("a", array(Type::String)), ("b", Type::Bool)])));
+    for ty in [Type::Bool, Type::Int, Type::Long, Type::Double, decimal(38, 2), Type::String, nested] {
+        for (variety, longest_run) in [(1, 1), (3, 40), (256, 1), (257, 20), (1500, 1), (1 << 30, 1), (9, 700)] {
+            let mut values = Vec::new();
+            while values.len() < 7001 {
+                values.extend(vec![random(&ty, variety, &mut next); 1 + next(longest_run) as usize]);
+            }
+            let file = read(&[("x", ty.clone())], values.chunks(997).map(|rows| block(&ty, &rows.into())).collect());
+            assert!(first_column(&file) == Json::from(values), "{ty}, {variety}");
+            let has_dictionary = file.metadata().row_group(0).column(0).dictionary_page_offset().is_some();
+            assert_eq!(has_dictionary, ty != Type::Bool && variety < 1 << 30, "{ty}, {variety}");
+        }
+    }
+}
+
+#[test]
+fn a_dictionary_holds_up_to_65536_values() {
+    for (variety, has_dictionary) in [(65_536, true), (65_537, false)] {
+        let values = json!([(0..variety * 4).map(|place| place / 4).collect::<Json>()]);
+        let file = read(&[("x", array(Type::Int))], vec![block(&array(Type::Int), &values)]);
+        assert!(first_column(&file) == values);
+        assert_eq!(file.metadata().row_group(0).column(0).dictionary_page_offset().is_some(), has_dictionary);
+    }
+}
+
+#[test]
+fn bounds_are_true_or_absent() {
+    let wide = |value: i128| value.to_be_bytes().to_vec();
+    let double = |value: f64| value.to_le_bytes().to_vec();
+    for (ty, values, bounds) in [
+        (Type::Int, json!([3, null, -1]), Some((vec![255; 4], vec![3, 0, 0, 0]))),
+        (Type::Bool, json!([false, null]), Some((vec![0], vec![0]))),
+        (decimal(38, 0), json!([3, null, -1]), Some((wide(-1), wide(3)))),
+        (Type::Double, json!([0, "-0.0", null, "inf"]), Some((double(-0.0), double(f64::INFINITY)))),
+        (Type::Double, json!([1, null, "NaN"]), None),
+        (Type::String, json!(["a\0", "éééé1", "a", null, "éééé2", "z"]), Some(("a".into(), "éééé2".into()))),
+        (Type::String, json!(["a", null, "z".repeat(257)]), None),
+        (Type::Long, json!([null]), None),
+    ] {
+        let file = read(&[("x", ty.clone())], vec![block(&ty, &values)]);
+        let found = file.metadata().row_group(0).column(0).statistics().unwrap();
+        assert_eq!(found.min_bytes_opt().map(Vec::from).zip(found.max_bytes_opt().map(Vec::from)), bounds, "{values}");
+        assert_eq!(found.null_count_opt(), Some(1));
+    }
+}
+
 #[test]
 fn a_struct_without_fields_is_json() {
     let ty = array(Type::Struct(Vec::new()));
