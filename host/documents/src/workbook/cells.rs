@@ -70,7 +70,9 @@ impl Kind {
             // `General` would show a number of twelve digits as 1.23457E+11.
             Kind::Exact { scale: 0 } => "0".into(),
             Kind::Exact { scale: scale @ ..=MOST_PLACES } => format!("0.{}", "0".repeat(scale.into())),
-            Kind::Bool | Kind::Double | Kind::Exact { .. } => "General".into(),
+            // Without this, LibreOffice can show bools as 1 and 0.
+            Kind::Bool => r#""TRUE";"TRUE";"FALSE""#.into(),
+            Kind::Double | Kind::Exact { .. } => "General".into(),
             Kind::Date => "yyyy-mm-dd".into(),
             Kind::Timestamp { has_fractions: false } => "yyyy-mm-dd hh:mm:ss".into(),
             Kind::Timestamp { has_fractions: true } => "yyyy-mm-dd hh:mm:ss.000".into(),
