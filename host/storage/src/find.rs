@@ -30,9 +30,12 @@ const GLOB: MatchOptions =
     MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 
 /// Files that are unfinished, or are about the data.
-fn is_passed_over(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+pub fn is_passed_over(name: &str) -> bool {
     name.starts_with(['_', '.']) || name.ends_with(".tmp") || name.ends_with("._COPYING_")
+}
+
+fn is_hidden(path: &Path) -> bool {
+    is_passed_over(&path.file_name().unwrap_or_default().to_string_lossy())
 }
 
 /// The folder before the first wildcard and the rest, or else the place itself.
@@ -58,7 +61,7 @@ pub fn find(base: &Path, pattern: &str) -> io::Result<Vec<Found>> {
             for path in glob::glob_with(&full.to_string_lossy(), GLOB).map_err(|error| io::Error::other(error.msg))? {
                 let path = path.map_err(io::Error::from)?;
                 let matched = path.strip_prefix(&folder).unwrap_or(&path);
-                if !matched.ancestors().any(is_passed_over) {
+                if !matched.ancestors().any(is_hidden) {
                     add(&path, &mut files)?;
                 }
             }
@@ -76,7 +79,7 @@ fn add(path: &Path, files: &mut Vec<Found>) -> io::Result<()> {
     }
     for entry in fs::read_dir(path)? {
         let path = entry?.path();
-        if !is_passed_over(&path) {
+        if !is_hidden(&path) {
             add(&path, files)?;
         }
     }
@@ -92,5 +95,5 @@ pub fn would_find(base: &Path, pattern: &str, written: &Location, is_folder: boo
         let matches = |path| Pattern::new(rest).is_ok_and(|pattern| pattern.matches_path_with(path, GLOB));
         inside.ancestors().any(matches) || (is_folder && matches(&inside.join("part-00000.csv")))
     };
-    !inside.ancestors().any(is_passed_over) && rest.as_ref().is_none_or(matches)
+    !inside.ancestors().any(is_hidden) && rest.as_ref().is_none_or(matches)
 }

@@ -3,6 +3,7 @@
 use crate::{
     Found, Location,
     decode::{Reading, Stream, decoded},
+    local::if_present,
 };
 use parking_lot::Mutex;
 use std::{
@@ -96,7 +97,7 @@ impl InputFile {
     fn stored(&self, offset: u64, progress: Arc<AtomicU64>) -> io::Result<Stream> {
         let Content::Regular { found, size, .. } = &self.content else { unreachable!("a pipe is not stored") };
         let mut file = match &found.location {
-            Location::Local(path) => File::open(path)?,
+            Location::Local(path) => if_present(File::open(path))?.ok_or_else(changed)?,
             Location::Remote(url) => return Err(url.unsupported()),
         };
         if file.metadata()?.ino().to_string() != found.version {
@@ -119,7 +120,7 @@ fn read_twice() -> io::Error {
 }
 
 fn changed() -> io::Error {
-    io::Error::other("it was replaced or cut while it was being read")
+    io::Error::other("it was replaced, cut or deleted while it was being read")
 }
 
 struct Counted<R> {

@@ -1,18 +1,40 @@
 //! Files: finding inputs, reading them as UTF-8 whatever they are packed in, and making outputs appear whole.
 
 mod decode;
+mod files;
 mod find;
+mod folder_name;
 mod input;
+mod lease;
+mod local;
 mod location;
-mod staged;
+mod new_files;
 mod writer;
 
 pub use decode::{Reading, TextEncoding, read_text, text_encoding};
-pub use find::{Found, find, would_find};
+pub use files::delete;
+pub use find::{Found, find, is_passed_over, would_find};
+pub use folder_name::{decode_folder_name, encode_folder_name};
 pub use input::InputFile;
+pub use lease::Lease;
+pub use local::{
+    hidden::discard_all as discard_all_staged,
+    staged::{Staged, check_replaceable},
+};
 pub use location::{Location, Url};
-pub use staged::{Staged, check_replaceable, discard_all_staged};
+pub use new_files::NewFiles;
 pub use writer::StagedWriter;
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    time::UNIX_EPOCH,
+};
+
+/// Hex digits that no other call gives, on any machine: the time, then chance.
+pub fn unique_name() -> String {
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default();
+    format!("{:012x}{:016x}", now.as_millis(), RandomState::new().hash_one((now, std::process::id())))
+}
 
 /// An I/O error as people should see it, without its number.
 pub fn cause(error: &std::io::Error) -> String {

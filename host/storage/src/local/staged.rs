@@ -1,7 +1,7 @@
 //! Outputs are written under a hidden name beside their place, and take that place in one step.
 
+use super::hidden::{Hidden, unless_ending};
 use crate::{Location, writer::StagedWriter};
-use parking_lot::Mutex;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use std::{
     fs::{self, File},
@@ -10,21 +10,6 @@ use std::{
 };
 
 const SUCCESS: &str = "_SUCCESS";
-
-/// All that is staged in this process, for when it must end without waiting for its threads. `None` once it is ending.
-static STAGED: Mutex<Option<Vec<PathBuf>>> = Mutex::new(Some(Vec::new()));
-
-pub fn discard_all_staged() {
-    STAGED.lock().take().into_iter().flatten().for_each(|path| remove(&path));
-}
-
-fn remove(path: &Path) {
-    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
-}
-
-fn ending() -> io::Error {
-    io::ErrorKind::Interrupted.into()
-}
 
 /// A file replaces a file, and a folder only an earlier result.
 pub fn check_replaceable(target: &Location, is_folder: bool) -> io::Result<()> {
@@ -71,7 +56,7 @@ fn check_local(target: &Path, is_folder: bool) -> io::Result<()> {
 pub struct Staged {
     target: PathBuf,
     /// `None` for a device or a pipe, which is written directly.
-    hidden: Option<PathBuf>,
+    hidden: Option<Hidden>,
     /// For a folder, the parts made so far.
     parts: Option<Vec<String>>,
 }
@@ -88,21 +73,16 @@ impl Staged {
         // New folders wait for the commit, so that a failure leaves none behind.
         let folder = target.ancestors().skip(1).find(|folder| folder.exists());
         let folder = folder.ok_or_else(|| io::Error::other("it is not a file's name"))?;
-        let create = |path: &Path| if is_folder { fs::create_dir(path) } else { File::create_new(path).map(drop) };
-        let mut registry = STAGED.lock();
-        let registered = registry.as_mut().ok_or_else(ending)?;
-        let hidden = tempfile::Builder::new().prefix(".weir-").suffix(".tmp").make_in(folder, create)?.keep()?.1;
-        registered.push(hidden.clone());
-        drop(registry);
-        (staged.hidden, staged.parts) = (Some(hidden.clone()), is_folder.then(Vec::new));
+        let hidden = Hidden::new(folder, is_folder)?;
         // What was private stays private.
-        existing.map_or(Ok(()), |metadata| fs::set_permissions(&hidden, writable(metadata.permissions())))?;
+        existing.map_or(Ok(()), |metadata| hidden.file().set_permissions(writable(metadata.permissions())))?;
+        (staged.hidden, staged.parts) = (Some(hidden), is_folder.then(Vec::new));
         Ok(staged)
     }
 
     /// Opens the file, or the folder's next part. The extension picks the compression.
     pub fn writer(&mut self, part_extension: &str) -> io::Result<StagedWriter> {
-        let mut path = self.hidden.as_ref().unwrap_or(&self.target).clone();
+        let mut path = self.hidden.as_ref().map_or(&*self.target, Hidden::path).to_owned();
         if let Some(parts) = &mut self.parts {
             parts.push(format!("part-{:05}.{part_extension}", parts.len()));
             path.push(&parts[parts.len() - 1]);
@@ -115,33 +95,24 @@ impl Staged {
     /// Writes what is left to write, so that `commit` needs no more space.
     pub fn seal(&self) -> io::Result<()> {
         let (Some(hidden), Some(parts)) = (&self.hidden, &self.parts) else { return Ok(()) };
-        fs::write(hidden.join(SUCCESS), parts.iter().map(|part| format!("{part}\n")).collect::<String>())
+        fs::write(hidden.path().join(SUCCESS), parts.iter().map(|part| format!("{part}\n")).collect::<String>())
     }
 
     pub fn commit(self) -> io::Result<()> {
         let Some(hidden) = &self.hidden else { return Ok(()) };
         check_local(&self.target, self.parts.is_some())?;
-        let registry = STAGED.lock();
-        registry.as_ref().ok_or_else(ending)?;
-        if self.parts.is_none() || !self.target.exists() {
-            self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
-            return fs::rename(hidden, &self.target);
-        }
-        // The old result takes the hidden name, and goes when this is dropped.
-        Ok(renameat_with(CWD, hidden, CWD, &self.target, RenameFlags::EXCHANGE)?)
+        unless_ending(|_| {
+            if self.parts.is_none() || !self.target.exists() {
+                self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
+                return fs::rename(hidden.path(), &self.target);
+            }
+            // The old result takes the hidden name, and goes when this is dropped.
+            Ok(renameat_with(CWD, hidden.path(), CWD, &self.target, RenameFlags::EXCHANGE)?)
+        })
     }
 }
 
 fn writable(permissions: fs::Permissions) -> fs::Permissions {
     use std::os::unix::fs::PermissionsExt;
     fs::Permissions::from_mode(permissions.mode() | 0o200)
-}
-
-impl Drop for Staged {
-    fn drop(&mut self) {
-        if let Some(hidden) = &self.hidden {
-            remove(hidden);
-            STAGED.lock().iter_mut().for_each(|registered| registered.retain(|path| path != hidden));
-        }
-    }
 }
