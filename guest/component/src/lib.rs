@@ -13,11 +13,11 @@ mod bindings {
 use bindings::{exports::weir::kernel::kernels as exported, weir::kernel::host as imported};
 use std::cell::RefCell;
 use weir_kernels::{
-    delimited,
+    read,
     task::{Host, Piece, Setup, Task},
     udf::{Reply, Request, Udfs},
 };
-use weir_spec::{Buffers, Failure, Fault, from_wire, to_wire};
+use weir_spec::{Buffers, Failure, Fault, Tally, from_wire, to_wire};
 
 struct Imports;
 
@@ -29,6 +29,10 @@ impl Host for Imports {
 
     fn fail(&mut self, pipeline: usize, failure: Failure) {
         imported::fail(pipeline as u32, &to_wire(&failure));
+    }
+
+    fn tally(&mut self, tally: &Tally) {
+        imported::tally(&to_wire(tally));
     }
 }
 
@@ -60,11 +64,18 @@ impl exported::Guest for Kernels {
     type Task = RunningTask;
 
     fn sniff(request: Vec<u8>, head: Vec<u8>, whole: bool) -> Result<Option<Vec<u8>>, Vec<u8>> {
-        encoding_faults(|| Ok(delimited::sniff(&from_wire(&request)?, &head, whole)?.as_ref().map(to_wire)))
+        encoding_faults(|| Ok(read::sniff(&from_wire(&request)?, &head, whole)?.as_ref().map(to_wire)))
     }
 
-    fn find_record(layout: Vec<u8>, bytes: Vec<u8>) -> Result<Option<u32>, Vec<u8>> {
-        encoding_faults(|| Ok(delimited::find_record(&from_wire(&layout)?, &bytes).map(|start| start as u32)))
+    fn find_record(format: Vec<u8>, bytes: Vec<u8>, from: u32) -> Result<Option<u32>, Vec<u8>> {
+        encoding_faults(|| Ok(read::find_record(&from_wire(&format)?, &bytes, from as usize).map(|start| start as u32)))
+    }
+
+    fn select_files(request: Vec<u8>) -> Result<Vec<bool>, Vec<u8>> {
+        encoding_faults(|| {
+            let (condition, fields, files): (_, Vec<_>, Vec<_>) = from_wire(&request)?;
+            read::select_files(&condition, &fields, &files)
+        })
     }
 }
 
@@ -89,7 +100,7 @@ impl exported::GuestTask for RunningTask {
     }
 
     fn open(&self, layout: Vec<u8>) -> Result<(), Vec<u8>> {
-        encoding_faults(|| from_wire(&layout).map(|layout| self.with(|task| task.open(layout))))
+        encoding_faults(|| from_wire(&layout).and_then(|layout| self.with(|task| task.open(layout))))
     }
 
     fn scan(&self, block: Vec<u8>, offset: u64, stop: u32, last: bool) -> exported::Scanned {

@@ -9,11 +9,15 @@ pub mod eval;
 pub mod frame;
 pub mod functions;
 pub mod group;
+pub mod json;
 pub mod key;
+pub mod protobuf;
+pub mod read;
 mod simd;
 pub mod sort;
 pub mod task;
 pub mod udf;
 pub mod values;
+pub mod write;
 
 pub type Result<T, E = weir_spec::Fault> = std::result::Result<T, E>;

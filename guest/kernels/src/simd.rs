@@ -137,7 +137,7 @@ fn copy_long(from: &[u8], start: usize, len: usize, to: &mut [u8], at: usize) {
 
 /// A bit for each of 32 places at which the two differ.
 #[inline(always)]
-fn differences(a: &[u8], a_start: usize, b: &[u8], b_start: usize) -> u32 {
+pub fn differences(a: &[u8], a_start: usize, b: &[u8], b_start: usize) -> u32 {
     let (a, b) = (array::<32, _>(a, a_start), array::<32, _>(b, b_start));
     !(load(a, 0).simd_eq(load(b, 0)).to_bitmask() | load(a, 16).simd_eq(load(b, 16)).to_bitmask() << 16)
 }

@@ -1,7 +1,8 @@
-//! Counts of what a column's values look like, and the type that follows from them.
+//! Counts of what a column's values look like.
 
 use crate::{Type, excerpt};
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 /// What a field's text looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,11 +23,35 @@ pub enum Look {
     Timestamp,
     /// Digits that a number would not give back: `007`, `+8613…`.
     Code,
-    /// A number in a spelling that is not read: `1,200`, `2,5`, `$3`.
-    ForeignNumber,
-    /// A time that needs a format: `31/01/2027`.
-    ForeignTime,
+    /// `1.234` and `1,234`, whose meaning depends on the decimal mark.
+    PointOrThousands,
+    CommaOrThousands,
+    /// `2,5` or `1.234,5`.
+    DecimalComma,
+    /// `1,234.5`.
+    GroupedFraction,
+    GroupedByCommas,
+    GroupedByPoints,
+    /// `1 234`, which says nothing of the decimal mark.
+    Grouped,
+    /// A number with a sign such as `$` or `%`, which is not read.
+    Quantity,
+    /// `31/01/2027`, `1/31/27 8:00` and `03/04/2027`.
+    DayFirst,
+    MonthFirst,
+    EitherFirst,
+    /// `5 Jan 2027`, or another date that reads only one way.
+    NamedMonth,
+    /// A time in the format that the user has named.
+    Patterned,
     Word,
+}
+
+impl Look {
+    /// Whether it is a number or a time that can be read, but not plainly.
+    pub fn needs_spelling(self) -> bool {
+        (Look::CommaOrThousands as u8..=Look::Patterned as u8).contains(&(self as u8)) && self != Look::Quantity
+    }
 }
 
 const LOOKS: usize = Look::Word as usize + 1;
@@ -36,22 +61,68 @@ pub struct Census {
     counts: [u64; LOOKS],
     /// The first value of each look.
     examples: [String; LOOKS],
+    /// Some time that needs a spelling has a time of day.
+    pub(crate) has_clock: bool,
+    /// In JSON, how many values were numbers, `true` or `false`, and how many were strings.
+    pub bare: u64,
+    pub quoted: u64,
+    /// What the objects and the arrays among the values held.
+    pub contents: Option<Box<Contents>>,
 }
 
-/// Why an inferred column is text.
-#[derive(Clone, Debug, PartialEq)]
-pub struct TextCause {
-    pub example: String,
-    /// Most values look like numbers or times, so their order as text would mislead.
-    pub misleads: bool,
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Contents {
+    pub objects: u64,
+    /// By key, in the order they first came.
+    pub members: Vec<(String, Census)>,
+    /// The values of the keys that came after `MOST_KEYS` others.
+    pub other_members: Option<Census>,
+    pub items: Option<Census>,
+}
+
+impl Contents {
+    pub const MOST_KEYS: usize = 10_000;
+    /// Objects with more keys than this among them have data for keys, and are maps.
+    const MOST_FIELDS: usize = 1000;
+
+    fn merge(&mut self, other: &Contents) {
+        self.objects += other.objects;
+        let places: HashMap<_, usize> = self.members.iter().map(|(key, _)| key.clone()).zip(0..).collect();
+        for (key, census) in &other.members {
+            match places.get(key) {
+                Some(&at) => self.members[at].1.merge(census),
+                None if self.members.len() < Self::MOST_KEYS => self.members.push((key.clone(), census.clone())),
+                None => self.other_members.get_or_insert_default().merge(census),
+            }
+        }
+        for (own, other) in [(&mut self.other_members, &other.other_members), (&mut self.items, &other.items)] {
+            other.iter().for_each(|other| own.get_or_insert_default().merge(other));
+        }
+    }
+
+    pub(crate) fn best_type(&self) -> Type {
+        match (&self.items, self.members.len()) {
+            (Some(items), _) if self.objects == 0 => Type::Array(Box::new(items.best_type())),
+            (Some(_), _) | (None, 0) => Type::Json,
+            (None, ..=Self::MOST_FIELDS) => {
+                Type::Struct(self.members.iter().map(|(key, census)| (key.clone(), census.best_type())).collect())
+            }
+            (None, _) => {
+                let mut values = self.other_members.clone().unwrap_or_default();
+                self.members.iter().for_each(|(_, census)| values.merge(census));
+                Type::Map(Box::new([Type::String, values.best_type()]))
+            }
+        }
+    }
 }
 
 impl Census {
     pub fn count(&mut self, look: Look, text: &[u8]) {
-        if self.counts[look as usize] == 0 {
+        if self.counts[look as usize] == 0 && look != Look::Empty {
             self.examples[look as usize] = excerpt(text);
         }
         self.counts[look as usize] += 1;
+        self.has_clock |= look.needs_spelling() && text.contains(&b':');
     }
 
     pub fn merge(&mut self, other: &Census) {
@@ -61,54 +132,25 @@ impl Census {
             }
             self.counts[look] += other.counts[look];
         }
+        self.has_clock |= other.has_clock;
+        (self.bare, self.quoted) = (self.bare + other.bare, self.quoted + other.quoted);
+        other.contents.iter().for_each(|other| self.contents.get_or_insert_default().merge(other));
     }
 
     pub fn of(&self, looks: &[Look]) -> u64 {
         looks.iter().map(|&look| self.counts[look as usize]).sum()
     }
 
-    fn values(&self) -> u64 {
-        self.counts.iter().sum::<u64>() - self.of(&[Look::Empty, Look::Marker])
+    pub fn example(&self, look: Look) -> &str {
+        &self.examples[look as usize]
     }
 
-    /// The narrowest type that misreads nothing. Strays, under 1% of the values, are bad values and do not make it text.
-    pub fn best_type(&self) -> Type {
-        use Look::*;
-        let values = self.values();
-        let dominates = |looks: &[Look]| (values - self.of(looks)) * 100 < values;
-        let has = |look| self.of(&[look]) > 0;
-        if values == 0 {
-            if has(Marker) { Type::String } else { Type::Null }
-        } else if has(Code) || has(LongFraction) {
-            Type::String
-        } else if dominates(&[Integer, LongInteger, HugeInteger, Fraction]) {
-            match (has(Fraction), has(HugeInteger)) {
-                (true, huge) if huge || has(LongInteger) => Type::String,
-                (true, _) => Type::Double,
-                (false, true) => Type::wide(0),
-                (false, false) => Type::Long,
-            }
-        } else if dominates(&[Date, Timestamp]) {
-            if has(Timestamp) { Type::Timestamp } else { Type::Date }
-        } else if dominates(&[Bool]) {
-            Type::Bool
-        } else {
-            Type::String
-        }
+    pub(crate) fn values(&self) -> u64 {
+        self.counts.iter().sum::<u64>() - self.of(&[Look::Empty, Look::Marker])
     }
 
     /// Whether no value has been seen that could tell the type.
     pub fn is_blank(&self) -> bool {
-        self.values() == 0
-    }
-
-    pub fn text_cause(&self) -> Option<TextCause> {
-        use Look::*;
-        let culprits =
-            [Code, ForeignNumber, ForeignTime, LongFraction, Word, Bool, HugeInteger, LongInteger, Date, Timestamp];
-        let culprit = culprits.into_iter().find(|&look| self.of(&[look]) > 0)?;
-        let misleads = culprit != Code && self.of(&[Word, Bool]) * 2 < self.values();
-        (self.best_type() == Type::String)
-            .then(|| TextCause { example: self.examples[culprit as usize].clone(), misleads })
+        self.values() + self.quoted == 0 && self.contents.is_none()
     }
 }

@@ -42,6 +42,7 @@ pub enum Value {
     /// The bits of a double, so that a NaN equals itself.
     Float(u64),
     Text(String),
+    Bytes(Vec<u8>),
 }
 
 impl Expr {
@@ -65,6 +66,10 @@ impl Expr {
         Expr::new(Op::Call(name.into()), args, ty)
     }
 
+    pub fn is_call(&self, function: &str) -> bool {
+        matches!(&self.op, Op::Call(name) if name == function)
+    }
+
     pub fn as_text(&self) -> Option<&str> {
         if let Op::Literal(Value::Text(text)) = &self.op { Some(text) } else { None }
     }
@@ -76,10 +81,6 @@ impl Expr {
     /// Whether this or any expression inside it passes the test.
     pub fn any(&self, test: &mut impl FnMut(&Expr) -> bool) -> bool {
         test(self) || self.args.iter().any(|arg| arg.any(test))
-    }
-
-    pub fn is_constant(&self) -> bool {
-        !self.any(&mut |expr| matches!(expr.op, Op::Column(_) | Op::Generated(_)))
     }
 
     pub fn renumber_columns(&mut self, renumber: &mut impl FnMut(usize) -> usize) {

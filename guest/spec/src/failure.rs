@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 pub struct Fault {
     pub message: String,
     pub hint: Option<String>,
-    /// The input's column whose inferred type a value did not fit.
-    pub misfit: Option<usize>,
+    /// A value did not fit what was inferred of its column, so a survey of the input may mend it.
+    pub misfit: bool,
     /// Whether trying the rows again would show which is at fault. After a function has crashed, it would not.
     pub repeatable: bool,
 }
 
 impl Fault {
     pub fn new(message: impl Into<String>) -> Fault {
-        Fault { message: message.into(), hint: None, misfit: None, repeatable: true }
+        Fault { message: message.into(), hint: None, misfit: false, repeatable: true }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Fault {
@@ -27,8 +27,15 @@ impl Fault {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub fault: Fault,
-    /// Lines between the start of the split and the record at fault.
-    pub line: Option<u64>,
+    pub place: Option<RecordPlace>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecordPlace {
+    /// Lines, or protobuf records, between the start of the split and the record.
+    pub line: u64,
+    /// Where it begins in its file.
+    pub offset: u64,
 }
 
 /// The text with its control characters spelled out, so that it cannot move a terminal's cursor.

@@ -1,6 +1,6 @@
 //! A job: one scan and the stages that reduce what it finds.
 
-use crate::{Expr, TimeFormat, Type, UdfBinding, UdfCall};
+use crate::{Encoding, Expr, Scan, Type, UdfBinding, UdfCall};
 use serde::{Deserialize, Serialize};
 
 /// The first stage maps. Each later one reduces what earlier ones sent to it, so they run in order.
@@ -23,8 +23,8 @@ pub struct Stage {
 pub enum Source {
     /// One row of no columns, for a query without input.
     OneRow,
-    /// Records of delimited text.
-    Scan { fields: Vec<Field> },
+    /// The records of some files.
+    Scan(Scan),
     /// What `Sink::Combine` sends, merged: the keys, then the aggregates.
     Groups { keys: Vec<Type>, aggregates: Vec<Aggregate> },
     /// What `Sink::Sort` sends, merged.
@@ -33,29 +33,6 @@ pub enum Source {
     Pairs,
     /// The first rows that `Sink::Head` sends.
     Head { limit: u64 },
-}
-
-/// A column that a scan can decode.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Field {
-    pub name: String,
-    pub origin: Origin,
-    pub ty: Type,
-    pub format: Option<TimeFormat>,
-    /// The type is a guess, so a value that it would alter (`007`) does not fit it.
-    pub inferred: bool,
-    /// Only the planner needs it.
-    #[serde(skip)]
-    pub text_cause: Option<crate::TextCause>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Origin {
-    /// A column of the input. Each file's layout says where that file keeps it.
-    Column(usize),
-    File,
-    Offset,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,10 +59,12 @@ pub enum Sink {
     Pairs,
     /// Sends the first rows on as they come.
     Head { limit: u64 },
-    /// Encodes rows as text.
+    /// Encodes rows for an output.
     Write(Encoding),
-    /// Takes a census of each value, to settle its type.
-    Survey,
+    /// Encodes rows for a table. The first `keys` values tell their partition, and go with each piece as its first key.
+    Insert { keys: usize, encoding: Encoding },
+    /// Takes a census of each value, which is text or raw JSON, to settle its type.
+    Survey { date_format: Option<crate::Spelling> },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,13 +75,46 @@ pub enum Target {
     Output(usize),
 }
 
-/// A user's function that gives rows.
+/// A function that gives rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub kind: StepKind,
     pub filters: Vec<Expr>,
-    pub udf: UdfCall,
+    pub function: RowFunction,
     pub arguments: Vec<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RowFunction {
+    Udf(UdfCall),
+    /// A row for each item of an array or a map, perhaps after its place.
+    Explode {
+        numbered: bool,
+    },
+}
+
+impl Step {
+    pub fn name(&self) -> &str {
+        match &self.function {
+            RowFunction::Udf(call) => &call.name,
+            RowFunction::Explode { numbered: false } => "explode",
+            RowFunction::Explode { numbered: true } => "posexplode",
+        }
+    }
+
+    /// The columns of a row that it gives.
+    pub fn columns(&self) -> Vec<(String, Type)> {
+        match &self.function {
+            RowFunction::Udf(call) => call.columns(),
+            RowFunction::Explode { numbered } => {
+                let ty = &self.arguments[0].ty;
+                let names: &[&str] = if matches!(ty, Type::Map(_)) { &["key", "value"] } else { &["col"] };
+                let items = names.iter().map(|name| name.to_string()).zip(ty.children().cloned());
+                numbered.then(|| ("pos".into(), Type::Int)).into_iter().chain(items).collect()
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,30 +149,9 @@ pub struct SortOrder {
     pub nulls_first: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Encoding {
-    Delimited {
-        delimiter: String,
-        line_separator: String,
-        null: String,
-    },
-    /// For a table on a terminal: tab-separated, with control characters spelled out.
-    Cells,
-    /// One `json` value, over several lines.
-    Indented,
-}
-
 impl Source {
     /// Whether its rows are divided among the reducers by hash.
     pub fn is_partitioned(&self) -> bool {
         *self == Source::Pairs || matches!(self, Source::Groups { keys, .. } if !keys.is_empty())
-    }
-}
-
-impl Pipeline {
-    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
-        let steps = self.steps.iter_mut().flat_map(|step| step.filters.iter_mut().chain(&mut step.arguments));
-        steps.chain(&mut self.filters).chain(&mut self.values)
     }
 }

@@ -1,21 +1,33 @@
 //! The plain data that the host and the kernels share: types, job specs and what tasks report.
 
 mod census;
+mod encoding;
 mod expr;
 mod failure;
+mod inference;
 mod job;
+mod protobuf;
+mod scan;
+mod sniff;
+mod spelling;
 mod text;
 mod types;
 mod udf;
 
-pub use census::{Census, Look, TextCause};
+pub use census::{Census, Contents, Look};
+pub use encoding::Encoding;
 pub use expr::{Expr, Op, Value};
-pub use failure::{Failure, Fault, excerpt, printable};
-pub use job::{
-    Aggregate, Encoding, Field, Job, Origin, Pipeline, Sink, SortKey, SortOrder, Source, Stage, Step, StepKind, Target,
+pub use failure::{Failure, Fault, RecordPlace, excerpt, printable};
+pub use inference::{Conventions, Inference, TextCause};
+pub use job::{Aggregate, Job, Pipeline, RowFunction, Sink, SortKey, SortOrder, Source, Stage, Step, StepKind, Target};
+pub use protobuf::{Coding, Framing, Kind, Label, Message, MessageField, Messages};
+pub use scan::{
+    Doubt, Field, FileLayout, FolderValues, Format, LONGEST_RECORD, Origin, Part, Reject, Scan, Tally, Tolerance,
 };
-pub use text::{Declared, Dialect, FileLayout, Header, ReadOptions, SniffRequest, Sniffed};
-pub use types::{MAX_PRECISION, TimeFormat, Type};
+pub use sniff::{Declared, FormatName, Header, ReadOptions, SniffRequest, Sniffed};
+pub use spelling::Spelling;
+pub use text::{Cut, Dialect, Quirks, TextLayout};
+pub use types::{MAX_PRECISION, Type};
 pub use udf::{Buffers, Constant, UdfBinding, UdfCall, UdfKind, UdfParameter, UdfSignature};
 
 use serde::{Serialize, de::DeserializeOwned};

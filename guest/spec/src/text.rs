@@ -1,6 +1,5 @@
-//! How delimited text is laid out: what the user says of it, and what sniffing finds.
+//! How delimited text is laid out.
 
-use crate::{Census, TimeFormat, Type};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -9,13 +8,18 @@ pub struct Dialect {
     /// `None` is `\n` or `\r\n`, in any mix.
     pub line_separator: Option<String>,
     pub quote: Option<u8>,
+    /// Makes a quote, a separator or itself plain.
+    pub escape: Option<u8>,
+    /// A record that begins so is passed over.
+    pub comment: Option<String>,
     /// Unquoted fields that mean NULL, besides the empty one.
     pub nulls: Vec<String>,
 }
 
 impl Default for Dialect {
     fn default() -> Dialect {
-        Dialect { delimiter: ",".into(), line_separator: None, quote: Some(b'"'), nulls: Vec::new() }
+        let (line_separator, escape, comment, nulls) = Default::default();
+        Dialect { delimiter: ",".into(), line_separator, quote: Some(b'"'), escape, comment, nulls }
     }
 }
 
@@ -26,76 +30,51 @@ impl Dialect {
     }
 }
 
-/// An input's options. What is `None` is found from the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ReadOptions {
-    pub delimiter: Option<String>,
-    pub line_separator: Option<String>,
-    /// `Some(None)` turns quoting off.
-    pub quote: Option<Option<u8>>,
-    pub header: Option<bool>,
-    pub skip: Option<u64>,
-    pub nulls: Vec<String>,
-}
-
-/// A line of a column file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Declared {
-    pub index: usize,
-    pub name: String,
-    pub description: String,
-    pub ty: Type,
-    pub format: Option<TimeFormat>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SniffRequest {
-    pub options: ReadOptions,
-    pub declared: Vec<Declared>,
-    /// The header of an earlier file of the same input.
-    pub earlier_header: Vec<String>,
-    /// Whether to take a census of the rows seen.
-    pub census: bool,
-}
-
-/// What the start of a file shows.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sniffed {
+pub struct TextLayout {
     pub dialect: Dialect,
-    /// Fields in a record; 0 for an empty file.
+    /// Fields in a record.
     pub width: usize,
-    pub header: Option<Header>,
-    /// The first line was taken for a row, but could be a header whose names are numbers.
-    pub may_have_header: bool,
-    /// Where the rows begin, in bytes and in lines.
-    pub data_offset: u64,
-    pub data_line: u64,
-    /// Lines passed over as a title.
-    pub title_lines: u64,
-    /// The file is short enough for its last row to be seen, and that is labelled as a total.
-    pub ends_with_total: bool,
-    /// One for each field, over `sampled_rows` rows.
-    pub census: Vec<Census>,
-    pub sampled_rows: u64,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Header {
-    pub names: Vec<String>,
-    /// The line as it stands, to know it when it is repeated. Empty for a lone name, which a row may well equal.
-    pub raw: Vec<u8>,
-    /// The line could as well have been a row.
-    pub guessed: bool,
-}
-
-/// What a task needs in order to read one file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FileLayout {
-    pub name: String,
-    pub dialect: Dialect,
-    pub width: usize,
-    /// The raw header line, or nothing.
+    pub has_header: bool,
+    /// The header line as it stands, to know it when it is repeated. Empty for a lone name, which a row may well equal.
     pub header: Vec<u8>,
-    /// The field that holds each of the input's columns, if this file has it.
+    /// Short rows are filled with NULL.
+    pub pad: bool,
+    /// A row of nothing but delimiters is a row of NULLs, and is not passed over.
+    pub keeps_empty_rows: bool,
+    /// Each line is matched with this, and its named groups are the fields.
+    pub pattern: Option<String>,
+    pub quirks: Quirks,
+    /// Where each of the input's columns is, if this file has it.
     pub positions: Vec<Option<usize>>,
+}
+
+/// What only the presets need.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Quirks {
+    /// How empty text, or an empty array, is written. It is then not NULL.
+    pub empty: Option<String>,
+    /// The words for NULL mean it inside quotes too.
+    pub quoted_nulls: bool,
+    /// Fields are padded with spaces.
+    pub trims: bool,
+    /// What separates the items of a nested value, level by level. Without any, it is JSON.
+    pub item_separators: Vec<u8>,
+    /// A regular expression for the lines of a summary, which are passed over.
+    pub summary: Option<String>,
+    /// If there are any, the columns are these, and not the fields.
+    pub cuts: Vec<(usize, Cut)>,
+}
+
+/// A column that is more or less than one field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cut {
+    Whole,
+    /// This field and the next, without the brackets around them.
+    Bracketed,
+    /// The three parts of `GET /a b HTTP/1.1`.
+    FirstWord,
+    Middle,
+    LastWord,
 }

@@ -1,5 +1,6 @@
 //! QL's types and how they combine.
 
+use crate::fold_case;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -74,6 +75,25 @@ impl Type {
         }
     }
 
+    /// The place of a struct's field: the one of just this name, or else the only one in another case.
+    pub fn field_index(&self, name: &str) -> Option<usize> {
+        let Type::Struct(fields) = self else { return None };
+        let mut alike = (0..fields.len()).filter(|&at| fold_case(&fields[at].0) == fold_case(name));
+        fields.iter().position(|(known, _)| known == name).or_else(|| alike.next().filter(|_| alike.next().is_none()))
+    }
+
+    /// The same arrays, maps and structs, around other plain types.
+    pub fn with_leaves(&self, leaf: &impl Fn(&Type) -> Type) -> Type {
+        match self {
+            Type::Array(item) => Type::Array(Box::new(item.with_leaves(leaf))),
+            Type::Map(entry) => Type::Map(Box::new([entry[0].clone(), entry[1].with_leaves(leaf)])),
+            Type::Struct(fields) => {
+                Type::Struct(fields.iter().map(|(name, ty)| (name.clone(), ty.with_leaves(leaf))).collect())
+            }
+            plain => leaf(plain),
+        }
+    }
+
     /// Digits after the point of an exact number.
     pub fn scale(&self) -> u8 {
         if let Type::Decimal { scale, .. } = self { *scale } else { 0 }
@@ -85,6 +105,7 @@ impl Type {
             (a, b) if a == b => a.clone(),
             (Type::Null, known) | (known, Type::Null) => known.clone(),
             (a, b) if a.is_time() && b.is_time() => Type::Timestamp,
+            (Type::Array(a), Type::Array(b)) => Type::Array(Box::new(a.common(b)?)),
             (a, b) if !a.is_number() || !b.is_number() => return None,
             (Type::Double, _) | (_, Type::Double) => Type::Double,
             (a, b) if a.is_integer() && b.is_integer() => Type::Long,
@@ -128,37 +149,6 @@ impl fmt::Display for Type {
                 };
                 return write!(f, "struct<{}>", fields.iter().map(field).collect::<Vec<_>>().join(","));
             }
-        })
-    }
-}
-
-/// How a file spells its times, where that is not ISO 8601.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TimeFormat {
-    /// A count since 1970 of units of 10^-`digits` seconds.
-    Epoch { digits: u8 },
-    /// A `strptime` pattern.
-    Pattern(String),
-}
-
-impl TimeFormat {
-    const EPOCHS: [(&str, u8); 4] = [("epoch", 0), ("epoch_ms", 3), ("epoch_us", 6), ("epoch_ns", 9)];
-
-    pub fn parse(text: &str) -> Option<TimeFormat> {
-        let name = if text == "epoch_s" { "epoch" } else { text };
-        match Self::EPOCHS.iter().find(|(epoch, _)| *epoch == name) {
-            Some(&(_, digits)) => Some(TimeFormat::Epoch { digits }),
-            None => text.contains('%').then(|| TimeFormat::Pattern(text.into())),
-        }
-    }
-}
-
-impl fmt::Display for TimeFormat {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            TimeFormat::Epoch { digits } => Self::EPOCHS[usize::from(digits / 3)].0,
-            TimeFormat::Pattern(pattern) => pattern,
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The commands and their options.
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::{Path, PathBuf};
 use weir_ql::{Diagnostic, script::Arguments};
 
@@ -17,6 +17,9 @@ pub enum Command {
     Run {
         #[command(flatten)]
         script: ScriptArguments,
+        /// How to print results [default: table on a terminal, otherwise csv]
+        #[arg(long)]
+        format: Option<PrintFormat>,
         /// Show no progress bar and no notes
         #[arg(short, long)]
         quiet: bool,
@@ -50,6 +53,16 @@ pub enum Command {
         #[command(flatten)]
         values: Values,
     },
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum PrintFormat {
+    Table,
+    Csv,
+    Tsv,
+    Json,
+    Jsonl,
+    Markdown,
 }
 
 #[derive(Args)]
@@ -113,7 +126,7 @@ impl Command {
     }
 }
 
-const DATA_EXTENSIONS: [&str; 5] = ["csv", "tsv", "log", "gz", "zst"];
+const DATA_EXTENSIONS: [&str; 8] = ["csv", "tsv", "json", "jsonl", "pb", "log", "gz", "zst"];
 
 impl ScriptArguments {
     fn source(&self) -> Result<Source, Diagnostic> {

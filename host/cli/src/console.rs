@@ -1,5 +1,6 @@
 //! Standard output and standard error: tables on a terminal, CSV in a pipe, notes and the progress bar.
 
+use crate::arguments::PrintFormat;
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
@@ -10,7 +11,7 @@ use std::{
     sync::OnceLock,
 };
 use weir_engine::Console;
-use weir_spec::Type;
+use weir_spec::{Encoding, Type};
 
 /// A table shows this many rows, and counts the rest.
 const TABLE_ROWS: usize = 100;
@@ -18,9 +19,11 @@ const TABLE_ROWS: usize = 100;
 const NARROWEST_WRAP: u16 = 20;
 
 pub struct Terminal {
-    tables: bool,
+    format: PrintFormat,
+    is_terminal: bool,
     quiet: bool,
     result: Mutex<Current>,
+    unsent: Mutex<Unsent>,
     bar: OnceLock<ProgressBar>,
 }
 
@@ -33,20 +36,60 @@ struct Current {
     lines: usize,
 }
 
+/// The start of a character whose end has not been printed yet.
+#[derive(Default)]
+struct Unsent(Vec<u8>);
+
+impl Unsent {
+    /// Spells out the control characters that could move a terminal's cursor or change its state.
+    fn harmless(&mut self, bytes: &[u8]) -> Vec<u8> {
+        let mut bytes = [&std::mem::take(&mut self.0), bytes].concat();
+        if let Err(error) = str::from_utf8(&bytes)
+            && error.error_len().is_none()
+        {
+            self.0 = bytes.split_off(error.valid_up_to());
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        let piece = |piece: &str| {
+            let kept = piece.trim_end_matches(['\n', '\t']);
+            weir_spec::printable(kept) + &piece[kept.len()..]
+        };
+        text.split_inclusive(['\n', '\t']).map(piece).collect::<String>().into()
+    }
+}
+
 impl Terminal {
     pub fn new(quiet: bool) -> Terminal {
-        Terminal { tables: io::stdout().is_terminal(), quiet, result: Mutex::default(), bar: OnceLock::new() }
+        let is_terminal = io::stdout().is_terminal();
+        let format = if is_terminal { PrintFormat::Table } else { PrintFormat::Csv };
+        Terminal {
+            format,
+            is_terminal,
+            quiet,
+            result: Mutex::default(),
+            unsent: Mutex::default(),
+            bar: OnceLock::new(),
+        }
+    }
+
+    pub fn in_format(self, format: Option<PrintFormat>) -> Terminal {
+        Terminal { format: format.unwrap_or(self.format), ..self }
     }
 
     /// For a later run in the same process. In a pipe, an empty line still comes between two results.
     pub fn successor(&self) -> Terminal {
-        let is_first = self.result.lock().is_first.filter(|_| !self.tables);
+        let is_first = self.result.lock().is_first.filter(|_| !self.is_terminal);
         Terminal { result: Mutex::new(Current { is_first, ..Current::default() }), ..Terminal::new(self.quiet) }
     }
 
     /// Rust's own standard output would search every block for its last line.
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        File::from(io::stdout().as_fd().try_clone_to_owned()?).write_all(bytes)
+        let mut out = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        out.write_all(&if self.is_terminal {
+            self.unsent.lock().harmless(bytes).into()
+        } else {
+            std::borrow::Cow::from(bytes)
+        })
     }
 
     /// The bar draws itself only on a terminal.
@@ -79,8 +122,16 @@ impl Terminal {
 }
 
 impl Console for Terminal {
-    fn wants_cells(&self) -> bool {
-        self.tables
+    fn encoding(&self) -> Option<Encoding> {
+        Some(match self.format {
+            PrintFormat::Csv => return None,
+            PrintFormat::Table => Encoding::Cells,
+            PrintFormat::Tsv => {
+                Encoding::Delimited { delimiter: "\t".into(), line_separator: "\n".into(), null: String::new() }
+            }
+            PrintFormat::Json | PrintFormat::Jsonl => Encoding::Json { array: self.format == PrintFormat::Json },
+            PrintFormat::Markdown => Encoding::Markdown,
+        })
     }
 
     fn begin(&self, types: &[Type]) -> io::Result<()> {
@@ -91,7 +142,7 @@ impl Console for Terminal {
 
     fn print(&self, bytes: &[u8]) -> io::Result<()> {
         let mut result = self.result.lock();
-        if !self.tables || result.types.is_empty() {
+        if result.types.is_empty() {
             return self.write(bytes);
         }
         if result.lines <= TABLE_ROWS {
@@ -103,11 +154,7 @@ impl Console for Terminal {
 
     fn end(&self) -> io::Result<()> {
         let result = self.result.lock();
-        if self.tables && !result.types.is_empty() {
-            self.beside_bar(|| self.write(result.table().as_bytes()))
-        } else {
-            Ok(())
-        }
+        if !result.types.is_empty() { self.beside_bar(|| self.write(result.table().as_bytes())) } else { Ok(()) }
     }
 
     fn log(&self, line: &str) {

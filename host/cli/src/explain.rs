@@ -4,7 +4,9 @@ use bytesize::ByteSize;
 use weir_engine::{Explained, ExplainedFile};
 use weir_kernels::{column::Column, values::render::render};
 use weir_ql::counted;
-use weir_spec::{Expr, Job, Op, Pipeline, Sink, Source, StepKind, Target, Type, Value, excerpt};
+use weir_spec::{
+    Expr, Field, Format, Job, Op, Origin, Pipeline, Scan, Sink, Source, StepKind, Target, Type, Value, excerpt,
+};
 
 pub fn json(jobs: &[Explained]) -> String {
     serde_json::to_string_pretty(jobs).expect("job specs are plain data") + "\n"
@@ -44,16 +46,16 @@ fn one_job(number: usize, explained: &Explained) -> String {
     let mut names = vec![Vec::new(); job.stages.len()];
     for (index, stage) in job.stages.iter().enumerate() {
         text += &heading(index, job, explained);
-        if let Source::Scan { fields } = &stage.source {
-            names[0] = fields.iter().map(|field| field.name.clone()).collect();
-            text += &row(
-                "decode",
-                if fields.is_empty() {
-                    "nothing".into()
-                } else {
-                    list(fields.iter().map(|f| format!("{} {}", f.name, f.ty)))
-                },
-            );
+        if let Source::Scan(Scan { fields, .. }) = &stage.source {
+            names[0] = fields
+                .iter()
+                .map(
+                    |field| {
+                        if let Origin::KnownKeys(_) = field.origin { "no new key".into() } else { field.name.clone() }
+                    },
+                )
+                .collect();
+            text += &row("decode", if fields.is_empty() { "nothing".into() } else { list(fields.iter().map(field)) });
         }
         for pipeline in &stage.pipelines {
             let (steps, sent) = pipeline_steps(pipeline, &names[index], explained);
@@ -77,7 +79,7 @@ fn heading(index: usize, job: &Job, explained: &Explained) -> String {
     let reducers = if source.is_partitioned() { explained.reducers } else { 1 };
     match source {
         Source::OneRow => "  stage 0: one row, with no input\n".into(),
-        Source::Scan { .. } => {
+        Source::Scan(_) => {
             let splits = format!(
                 "{} of up to {}, on {}",
                 counted(explained.map_tasks, "task"),
@@ -99,16 +101,49 @@ fn heading(index: usize, job: &Job, explained: &Explained) -> String {
     }
 }
 
+fn field(field: &Field) -> String {
+    match (&field.origin, &field.format) {
+        (Origin::KnownKeys(_), _) => "every key".into(),
+        (_, Some(format)) => format!("{} {}('{format}')", field.name, field.ty),
+        _ => format!("{} {}", field.name, field.ty),
+    }
+}
+
 fn files(files: &[ExplainedFile]) -> String {
-    let Some(ExplainedFile { name, dialect, header, .. }) = files.first() else {
+    let Some(ExplainedFile { name, format, first_line, .. }) = files.first() else {
         return "nothing; the input is empty".into();
     };
     let others = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
     let size = files.iter().map(|file| file.bytes).sum::<Option<u64>>().map(|bytes| format!(" ({})", ByteSize(bytes)));
-    let line = dialect.line_separator.as_ref().map(|line| format!(", line_separator = '{}'", excerpt(line.as_bytes())));
-    let (size, line, delimiter) =
-        (size.unwrap_or_default(), line.unwrap_or_default(), excerpt(dialect.delimiter.as_bytes()));
-    format!("{name}{others}{size} with (delimiter = '{delimiter}'{line}, header = {header})")
+    format!("{name}{others}{} with ({})", size.unwrap_or_default(), options(format, *first_line))
+}
+
+/// What was found of a file, as the options that would say it.
+fn options(format: &Format, first_line: u64) -> String {
+    let text = match format {
+        Format::Json { .. } => return "format = 'jsonl'".into(),
+        Format::Protobuf(framing) => return format!("format = 'pb', framing = '{framing}'"),
+        Format::Delimited(text) => text,
+    };
+    let quoted = |name: &str, value: Option<&[u8]>| {
+        value.map(|value| format!("{name} = '{}'", excerpt(value).replace('\'', "''")))
+    };
+    if let Some(pattern) = quoted("pattern", text.pattern.as_ref().map(String::as_bytes)) {
+        return pattern;
+    }
+    let dialect = &text.dialect;
+    let options = [
+        quoted("delimiter", Some(dialect.delimiter.as_bytes())),
+        quoted("line_separator", dialect.line_separator.as_ref().map(String::as_bytes)),
+        quoted("quote", Some(dialect.quote.as_slice()).filter(|quote| quote != b"\"")),
+        quoted("escape", dialect.escape.as_ref().map(std::slice::from_ref)),
+        quoted("comment", dialect.comment.as_ref().map(String::as_bytes)),
+        Some(first_line - u64::from(text.has_header).min(first_line))
+            .filter(|&lines| lines > 0)
+            .map(|lines| format!("skip = {lines}")),
+        Some(format!("header = {}", text.has_header)),
+    ];
+    list(options.into_iter().flatten())
 }
 
 /// The pipeline's steps, and the names of the columns that it sends on.
@@ -118,7 +153,7 @@ fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) 
         filters.iter().map(|filter| row("filter", show(filter, names))).collect::<String>()
     };
     for step in &pipeline.steps {
-        let call = format!("{}({})", step.udf.name, list(step.arguments.iter().map(|argument| show(argument, &names))));
+        let call = format!("{}({})", step.name(), list(step.arguments.iter().map(|argument| show(argument, &names))));
         text += &filters(&step.filters, &names);
         text += &row(
             match step.kind {
@@ -131,7 +166,7 @@ fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) 
         if !matches!(step.kind, StepKind::Expand { .. }) {
             names.generated.clear();
         }
-        names.generated.extend(step.udf.columns().into_iter().map(|(name, _)| format!("{}.{name}", step.udf.name)));
+        names.generated.extend(step.columns().into_iter().map(|(name, _)| format!("{}.{name}", step.name())));
     }
     text += &filters(&pipeline.filters, &names);
     let mut values: Vec<_> = pipeline.values.iter().map(|value| show(value, &names)).collect();
@@ -167,7 +202,9 @@ fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) 
         }
         Sink::Pairs => text += &row("partition", format!("by hash of {}, sorted, to {target}", values[0])),
         Sink::Head { limit } => text += &row("take", format!("{} to {target}", counted(limit, "row"))),
-        Sink::Write(_) | Sink::Survey => text += &row("write", format!("{} to {target}", list(&values))),
+        Sink::Write(_) | Sink::Insert { .. } | Sink::Survey { .. } => {
+            text += &row("write", format!("{} to {target}", list(&values)))
+        }
     }
     (text, values)
 }
@@ -210,6 +247,9 @@ fn show(expr: &Expr, names: &Names) -> String {
         {
             list(args())
         }
+        _ if expr.is_call("field") => format!("{}.{}", args()[0], expr.args[1].as_text().unwrap_or_default()),
+        _ if expr.is_call("element") || expr.is_call("json member") => format!("{}[{}]", args()[0], args()[1]),
+        _ if expr.is_call("enum_name") => format!("enum_name({})", args()[0]),
         Op::Call(name) if name.ends_with("cast") => format!("{name}({} as {})", list(args()), expr.ty),
         Op::Call(name) if !name.starts_with(char::is_alphabetic) => format!("({})", args().join(&format!(" {name} "))),
         Op::Call(name) => format!("{name}({})", list(args())),

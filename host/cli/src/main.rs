@@ -30,8 +30,11 @@ fn main() -> ExitCode {
 
 fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), Error> {
     let sandbox = Sandbox::new()?;
-    let (control, terminal) =
-        (Control::new(&sandbox), Terminal::new(matches!(command, Command::Run { quiet: true, .. })));
+    let terminal = match *command {
+        Command::Run { quiet, format, .. } => Terminal::new(quiet).in_format(format),
+        _ => Terminal::new(false),
+    };
+    let control = Control::new(&sandbox);
     let print = |text: String| terminal.write(text.as_bytes()).map_err(Error::printing);
     let work = || {
         let script = Script { text: &source.text, folder: &source.folder, arguments: &source.arguments };

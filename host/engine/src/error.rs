@@ -20,13 +20,13 @@ pub struct Error {
     pub diagnostic: Box<Diagnostic>,
     /// Which of a job's statements failed.
     pub(crate) statement: Option<usize>,
-    /// The column whose inferred type a value did not fit.
-    pub(crate) misfit: Option<usize>,
+    /// A value did not fit what was inferred of its column.
+    pub(crate) misfit: bool,
 }
 
 impl Error {
     pub fn new(status: Status, diagnostic: Diagnostic) -> Error {
-        Error { status, diagnostic: Box::new(diagnostic), statement: None, misfit: None }
+        Error { status, diagnostic: Box::new(diagnostic), statement: None, misfit: false }
     }
 
     pub(crate) fn failed(message: impl Into<String>) -> Error {
@@ -67,6 +67,15 @@ impl Error {
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Error {
         Error::new(Status::Wrong, diagnostic)
+    }
+}
+
+impl From<weir_catalog::Error> for Error {
+    fn from(error: weir_catalog::Error) -> Error {
+        Error::new(
+            if error.is_scripts_fault() { Status::Wrong } else { Status::Failed },
+            Diagnostic::new(error.to_string()),
+        )
     }
 }
 

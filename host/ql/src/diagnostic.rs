@@ -47,11 +47,13 @@ pub struct Diagnostic {
     pub span: Option<Span>,
     pub hint: Option<String>,
     pub notes: Vec<String>,
+    /// It is about a column or a field that is not known, which the rest of the input may yet have.
+    pub is_unknown_name: bool,
 }
 
 impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Diagnostic {
-        Diagnostic { message: message.into(), span: None, hint: None, notes: Vec::new() }
+        Diagnostic { message: message.into(), span: None, hint: None, notes: Vec::new(), is_unknown_name: false }
     }
 
     /// Gives it a place, unless it has one.

@@ -11,6 +11,6 @@ pub mod settings;
 mod syntax;
 
 pub use diagnostic::{Diagnostic, Located, Span, counted, did_you_mean, suggest};
-pub use syntax::{cursor, outline};
+pub use syntax::{cursor, outline, parse_type, table};
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;

@@ -1,4 +1,4 @@
-//! What `Set` and `--set` can change. No setting changes a result.
+//! What `Set` and `--set` can change.
 
 use crate::{Diagnostic, Result, suggest};
 use bytesize::ByteSize;
@@ -11,6 +11,7 @@ pub struct Settings {
     pub reducers: Option<usize>,
     pub split_size: Option<u64>,
     pub timeout: Option<Duration>,
+    pub warehouse: Option<String>,
     pub udf_memory: Option<u64>,
     pub udf_timeout: Option<Duration>,
     pub udf_stack: Option<u64>,
@@ -44,6 +45,7 @@ impl Settings {
             "reducers" => self.reducers = Some(count(4096)?),
             "split_size" => self.split_size = Some(size(1, u64::MAX)?),
             "timeout" => self.timeout = Some(time()?),
+            "warehouse" => self.warehouse = Some(value.into()),
             "udf_memory" => self.udf_memory = Some(size(64 << 10, 4 << 30)?),
             "udf_timeout" => self.udf_timeout = Some(time()?),
             "udf_stack" => self.udf_stack = Some(size(64 << 10, 32 << 20)?),
@@ -58,6 +60,7 @@ impl Settings {
                         "reducers",
                         "split_size",
                         "timeout",
+                        "warehouse",
                         "udf_memory",
                         "udf_timeout",
                         "udf_stack",

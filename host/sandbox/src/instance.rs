@@ -10,7 +10,9 @@ use std::{
     sync::Arc,
 };
 use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline, component::ResourceAny};
-use weir_spec::{Failure, FileLayout, SniffRequest, Sniffed, from_wire, to_wire};
+use weir_spec::{
+    Expr, Failure, Field, FileLayout, FolderValues, Format, SniffRequest, Sniffed, Tally, from_wire, to_wire,
+};
 
 pub use host::Piece;
 pub use kernels::Scanned;
@@ -19,6 +21,7 @@ pub use kernels::Scanned;
 pub trait Results: Send + Sync {
     fn emit(&self, piece: Piece);
     fn fail(&self, pipeline: usize, failure: Failure);
+    fn tally(&self, tally: Tally);
     fn log(&self, function: String, line: String);
 }
 
@@ -53,6 +56,11 @@ impl host::Host for State {
 
     fn emit(&mut self, piece: Piece) -> wasmtime::Result<()> {
         self.results().map(|results| results.emit(piece))
+    }
+
+    fn tally(&mut self, tally: Vec<u8>) -> wasmtime::Result<()> {
+        let tally = from_wire(&tally).map_err(|fault| wasmtime::Error::msg(fault.message))?;
+        self.results().map(|results| results.tally(tally))
     }
 
     fn fail(&mut self, pipeline: u32, failure: Vec<u8>) -> wasmtime::Result<()> {
@@ -115,8 +123,19 @@ impl Instance {
         sniffed.map_err(refusal)?.map(|sniffed| from_wire(&sniffed).map_err(Error::Refused)).transpose()
     }
 
-    pub fn find_record(&mut self, layout: &FileLayout, bytes: &[u8]) -> Result<Option<u32>, Error> {
-        self.call(|kernels, store| kernels.call_find_record(store, &to_wire(layout), bytes))?.map_err(refusal)
+    pub fn find_record(&mut self, format: &Format, bytes: &[u8], from: u32) -> Result<Option<u32>, Error> {
+        self.call(|kernels, store| kernels.call_find_record(store, &to_wire(format), bytes, from))?.map_err(refusal)
+    }
+
+    /// Whether a condition over `fields` can hold in each file.
+    pub fn select_files(
+        &mut self,
+        condition: &Expr,
+        fields: &[Field],
+        files: &[FolderValues],
+    ) -> Result<Vec<bool>, Error> {
+        self.call(|kernels, store| kernels.call_select_files(store, &to_wire(&(condition, fields, files))))?
+            .map_err(refusal)
     }
 
     /// `stage` is an encoded `Stage`.

@@ -2,20 +2,20 @@
 
 mod block;
 mod builder;
+mod flags;
 mod list;
 mod rows;
 mod texts;
 
 pub use block::{read_block, write_block};
 pub use builder::ColumnBuilder;
+pub use flags::{any, count, flags, positions};
 pub use list::List;
 pub use rows::RowBuilder;
 pub use texts::{Buffer, Span, Texts, TextsBuilder, padded};
 
-use crate::simd;
 use std::rc::Rc;
 use weir_spec::{Type, Value};
-use wide::u32x8;
 
 #[derive(Clone, Debug)]
 pub struct Column {
@@ -111,6 +111,7 @@ impl Column {
             Value::Wide(value) => Column::of(vec![value; rows], None),
             Value::Float(bits) => Column::of(vec![f64::from_bits(bits); rows], None),
             Value::Text(ref text) => Column::of_texts(Texts::repeat(text.as_bytes(), rows), None),
+            Value::Bytes(ref bytes) => Column::new(Values::Bytes(Texts::repeat(bytes, rows)), None),
         }
     }
 
@@ -142,12 +143,34 @@ impl Column {
         fields
     }
 
+    pub fn list(&self) -> &List {
+        let Values::List(list) = &self.values else { unreachable!("the planner has checked the types") };
+        list
+    }
+
+    pub fn of_fields(rows: usize, fields: Vec<Rc<Column>>, nulls: Option<Vec<bool>>) -> Column {
+        Column::new(Values::Struct { rows, fields }, nulls)
+    }
+
+    /// A struct's field, which is NULL where the struct is.
+    pub fn field(&self, index: usize) -> Rc<Column> {
+        let field = &self.fields()[index];
+        self.nulls.as_ref().map_or_else(|| field.clone(), |nulls| Rc::new(Column::clone(field).or_null(nulls)))
+    }
+
+    /// Makes the flagged rows NULL too.
+    pub fn or_null(self, flags: &[bool]) -> Column {
+        let mut nulls = self.nulls.unwrap_or_else(|| vec![false; flags.len()]);
+        nulls.iter_mut().zip(flags).for_each(|(null, flag)| *null |= flag);
+        Column::new(self.values, Some(nulls))
+    }
+
     #[inline]
     pub fn is_null(&self, row: usize) -> bool {
         self.nulls.as_ref().is_some_and(|nulls| nulls[row])
     }
 
-    /// Binary and nested values have no such form.
+    /// Nested values have no such form.
     pub fn value(&self, row: usize) -> Option<Value> {
         Some(match &self.values {
             _ if self.is_null(row) => Value::Null,
@@ -156,7 +179,8 @@ impl Column {
             Values::Wide(values) => Value::Wide(values[row]),
             Values::Float(values) => Value::Float(values[row].to_bits()),
             Values::Text(texts) => Value::Text(texts.str(row).into()),
-            Values::Bytes(_) | Values::List(_) | Values::Struct { .. } => return None,
+            Values::Bytes(bytes) => Value::Bytes(bytes.get(row).into()),
+            Values::List(_) | Values::Struct { .. } => return None,
         })
     }
 
@@ -212,46 +236,6 @@ pub fn any_null(columns: &[Rc<Column>]) -> Option<Vec<bool>> {
 #[inline(never)]
 pub fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
     rows.iter().map(|&row| values[row as usize]).collect()
-}
-
-/// Looks at every flag: that vectorises, and stopping early does not.
-pub fn any(flags: &[bool]) -> bool {
-    flags.iter().fold(0, |any, &flag| any | u8::from(flag)) != 0
-}
-
-pub fn count(flags: &[bool]) -> usize {
-    let (words, rest) = bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<8>();
-    let in_words: u32 = words.iter().map(|&word| u64::from_ne_bytes(word).count_ones()).sum();
-    in_words as usize + rest.iter().map(|&flag| usize::from(flag)).sum::<usize>()
-}
-
-/// The places of the flags that are set.
-pub fn positions(flags: &[bool]) -> Vec<u32> {
-    /// The places of the bits that are set in each byte.
-    static PLACES: [[u32; 8]; 256] = {
-        let mut table = [[0; 8]; 256];
-        let mut at = 0usize;
-        while at < 256 * 8 {
-            let (byte, bit) = (at / 8, at % 8);
-            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
-            at += 1;
-        }
-        table
-    };
-    let (total, (words, rest)) = (count(flags), bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<8>());
-    if total == 0 {
-        return Vec::new();
-    }
-    let (mut found, mut len, mut base) = (vec![0; total + 8], 0, u32x8::splat(0));
-    for &word in words {
-        // The product gathers the eight flags in its top byte.
-        let bits = (u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56) as usize;
-        *simd::array_mut(&mut found, len) = (u32x8::from_array(PLACES[bits]) + base).to_array();
-        (len, base) = (len + bits.count_ones() as usize, base + u32x8::splat(8));
-    }
-    found.truncate(len);
-    found.extend((flags.len() - rest.len()..flags.len()).filter(|&row| flags[row]).map(|row| row as u32));
-    found
 }
 
 /// A double as an integer that sorts as QL sorts doubles: the zeros are one value, and NaN is the greatest.

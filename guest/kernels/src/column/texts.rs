@@ -4,7 +4,7 @@ use crate::simd;
 use bytemuck::{Pod, Zeroable, cast};
 use std::{cmp::Ordering, rc::Rc};
 use weir_spec::PADDING;
-use wide::{u32x4, u64x2};
+use wide::{u8x16, u32x4, u64x2};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C, align(8))]
@@ -77,6 +77,28 @@ impl Texts {
         Texts { bytes: self.bytes.clone(), spans }
     }
 
+    /// The same texts, but for the given rows, which `write` makes anew from their spans.
+    pub fn rewritten(mut self, rows: &[u32], mut write: impl FnMut(u32, &[u8], Span, &mut Buffer)) -> Texts {
+        if rows.is_empty() {
+            return self;
+        }
+        let old: Vec<_> = rows.iter().map(|&row| std::mem::take(&mut self.spans[row as usize])).collect();
+        let mut copy = TextsBuilder::default();
+        copy.extend(&self);
+        for (&row, span) in rows.iter().zip(old) {
+            copy.spans[row as usize] = copy.buffer.span_of(|out| write(row, &self.bytes, span, out));
+        }
+        copy.finish()
+    }
+
+    /// The rows that hold a byte which `hits` marks.
+    #[inline(never)]
+    pub fn rows_with(&self, hits: impl Fn(u8x16) -> u8x16) -> Vec<u32> {
+        let bytes = &self.bytes[..];
+        let has = |span: &Span| simd::find(bytes, span.start(), span.len(), &hits).is_some();
+        super::positions(&self.spans.iter().map(has).collect::<Vec<_>>())
+    }
+
     #[inline]
     pub fn get(&self, row: usize) -> &[u8] {
         self.spans[row].of(&self.bytes)
@@ -127,6 +149,10 @@ impl Buffer {
         self.len == 0
     }
 
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
     pub fn clear(&mut self) {
         self.len = 0;
     }
@@ -168,6 +194,10 @@ impl Buffer {
     #[inline(always)]
     pub fn push_byte(&mut self, byte: u8) {
         self.append(1)[0] = byte;
+    }
+
+    pub fn into_padded(self) -> Vec<u8> {
+        self.bytes
     }
 
     pub fn into_filled(mut self) -> Vec<u8> {

@@ -1,7 +1,11 @@
 //! Tells a header from a row.
 
-use super::{BYTE_ORDER_MARK, sample::Record};
-use crate::{Result, values::look::look};
+use super::sample::Record;
+use crate::{
+    Result,
+    read::{BYTE_ORDER_MARK, not_utf8},
+    values::look::look,
+};
 use std::collections::HashSet;
 use weir_spec::{Declared, Dialect, Fault, Look, SniffRequest, Type, excerpt, fold_case};
 
@@ -161,7 +165,7 @@ fn by_contrast(first: &[Vec<u8>], rows: &[Vec<Vec<u8>>]) -> Verdict {
 
 pub fn names(header: &Record, dialect: &Dialect) -> Result<Vec<String>> {
     let name = |field: &&[u8]| {
-        let name = str::from_utf8(bare(field, dialect)).map_err(|_| super::records::not_utf8(&excerpt(header.text)))?;
+        let name = str::from_utf8(bare(field, dialect)).map_err(|_| not_utf8(&excerpt(header.text)))?;
         let quote = dialect.quote.filter(|&quote| field.first() == Some(&quote)).map(char::from);
         Ok(quote.map_or_else(|| name.into(), |quote| name.replace(&format!("{quote}{quote}"), &quote.to_string())))
     };

@@ -42,7 +42,7 @@ impl Masks {
         if trailing && (dialect.line_separator.is_some() || !self.trailing_bytes_end_lines(block)) {
             return None;
         }
-        Some(Found { lines, quotes, non_ascii: least < 0, stray_quote: false })
+        Some(Found { lines, quotes, non_ascii: least < 0, escapes: false })
     }
 
     /// Marks every delimiter and line end, and perhaps every quote. Gives the number of line ends, and the least of all

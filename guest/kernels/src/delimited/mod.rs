@@ -1,21 +1,23 @@
-//! Delimited text: finding its dialect, cutting it into records and fields, and writing it.
+//! Delimited text: finding its dialect, and cutting it into records and fields. Lines that a pattern divides, and the
+//! presets, are read by the same code.
 //!
 //! Quoting is RFC 4180's. A quote inside an unquoted field is an ordinary character; anything but a separator after a
-//! closing quote is an error.
+//! closing quote makes a bad record.
 
 mod fields;
 mod header;
+mod items;
 mod masks;
+mod pattern;
+mod presets;
+mod quotes;
 mod records;
 mod sample;
 mod sniff;
+mod title;
 mod tokens;
-mod write;
 
-pub use fields::ScanBatch;
-pub use records::{Reader, Records};
+pub use pattern::group_names;
+pub use records::Reader;
 pub use sample::find_record;
 pub use sniff::sniff;
-pub use write::{Writer, encode_line};
-
-const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();

@@ -1,82 +1,80 @@
 //! Cuts a block into records, and checks that each has the file's number of fields.
 
-use super::{BYTE_ORDER_MARK, tokens::Tokens};
-use crate::simd;
+use super::{
+    pattern::Pattern,
+    tokens::{Odd, Tokens},
+};
+use crate::{
+    Result,
+    column::{gather, positions},
+    functions,
+    read::{BYTE_ORDER_MARK, BadRecord, Cells, Extent, is_utf8, not_utf8},
+    simd,
+};
 use memchr::memmem;
+use regex::bytes::Regex;
 use std::rc::Rc;
-use weir_spec::{Fault, FileLayout, excerpt};
+use weir_spec::{Fault, TextLayout, excerpt};
 
 pub struct Reader {
-    layout: FileLayout,
+    layout: TextLayout,
     tokens: Tokens,
+    pattern: Option<Pattern>,
+    summary: Option<Regex>,
 }
 
-/// The rows of one block, up to the first bad record.
+/// The rows of one block.
 pub struct Records<'a> {
-    pub layout: &'a FileLayout,
+    pub(super) layout: &'a TextLayout,
     pub(super) tokens: &'a Tokens,
     pub(super) bytes: Rc<Vec<u8>>,
-    /// For each row, the index of its first field among the tokens.
-    pub(super) firsts: Vec<u32>,
-    /// How far the block was read, in bytes and in lines.
-    pub len: usize,
-    pub lines: usize,
-    /// What is wrong with the record at `len`.
-    pub fault: Option<Fault>,
+    pub(super) rows: Rows,
+    /// What the pattern's groups matched.
+    pub(super) groups: Option<Cells>,
 }
 
-/// Rows, the index of the token after them, and the number of fields of a bad record there.
-type Shape = (Vec<u32>, usize, Option<usize>);
+#[derive(Default)]
+pub struct Rows {
+    /// For each row, the index of its first field among the tokens.
+    pub firsts: Vec<u32>,
+    /// How many fields each has, unless all have as many as they should.
+    pub widths: Option<Vec<u32>>,
+    /// The index of the token after them.
+    end: usize,
+}
 
 impl Reader {
-    pub fn new(layout: FileLayout) -> Reader {
-        Reader { tokens: Tokens::new(layout.dialect.clone()), layout }
-    }
-
-    /// Moves on to another file, keeping the memory.
-    pub fn reopen(&mut self, layout: FileLayout) {
-        (self.tokens.dialect, self.tokens.found) = (layout.dialect.clone(), Default::default());
-        self.layout = layout;
+    pub fn new(layout: TextLayout) -> Result<Reader> {
+        let pattern = layout.pattern.as_deref().map(Pattern::new).transpose()?;
+        let summary = layout.quirks.summary.as_deref().map(functions::regex).transpose()?;
+        Ok(Reader { tokens: Tokens::new(layout.dialect.clone()), layout, pattern, summary })
     }
 
     /// Reads the whole records that begin before `stop`. The block ends with padding; `last` says that the file does too.
-    pub fn read(&mut self, mut block: Vec<u8>, stop: usize, last: bool) -> Records<'_> {
-        let given = block.len() - weir_spec::PADDING;
+    pub fn read(&mut self, mut block: Vec<u8>, stop: usize, last: bool) -> (Records<'_>, Extent) {
+        let (given, mut extent) = (block.len() - weir_spec::PADDING, Extent::default());
         let read = self.tokens.read(&mut block, last);
         let is_valid = !self.tokens.found.non_ascii || is_utf8(&block, read);
-        let invalid = if is_valid { None } else { str::from_utf8(&block[..read]).err() };
-        let valid = invalid.map_or(read, |error| error.valid_up_to());
-        let even = (stop >= read && invalid.is_none()).then(|| self.even_rows(&block)).flatten();
-        let (firsts, end, bad_width) = even.unwrap_or_else(|| self.uneven_rows(&block, stop, valid));
-
-        let len = self.tokens.starts()[end] as usize;
-        let (rest, terminator) = (&block[len..read], self.layout.dialect.terminator());
-        let lines = self.tokens.found.lines - memmem::find_iter(rest, terminator).count();
-        let line = || excerpt(rest[..memmem::find(rest, terminator).unwrap_or(rest.len())].trim_ascii_end());
-        let fault = match bad_width {
-            _ if len >= stop => None,
-            Some(fields) => Some(wrong_width(fields, &self.layout, &line())),
-            None if valid < read && self.is_first_record(&block, end, valid) => Some(not_utf8(&line())),
-            None if self.tokens.found.stray_quote => Some(stray_quote(&line())),
-            None if last && len < read => Some(unclosed_quote(&line())),
-            None => None,
-        };
-        let (layout, tokens) = (&self.layout, &self.tokens);
-        Records { layout, tokens, bytes: Rc::new(block), firsts, len: len.min(given), lines, fault }
-    }
-
-    /// Whether the byte at `at` is in a finished record that begins at token `first`.
-    fn is_first_record(&self, block: &[u8], first: usize, at: usize) -> bool {
-        let terminator = self.layout.dialect.terminator();
-        self.tokens.starts()[first..]
-            .iter()
-            .any(|&end| end as usize > at && block[..end as usize].ends_with(terminator))
+        let even = (stop >= read && is_valid).then(|| self.even_rows(&block)).flatten();
+        let mut rows = even.unwrap_or_else(|| self.uneven_rows(&block, stop, is_valid, &mut extent));
+        let len = self.tokens.starts()[rows.end] as usize;
+        let lines =
+            self.tokens.found.lines - memmem::find_iter(&block[len..read], self.layout.dialect.terminator()).count();
+        let groups = self.pattern.take().map(|mut pattern| {
+            let lines: Vec<_> =
+                rows.firsts.iter().map(|&first| self.tokens.span(&block, first as usize, first as usize + 1)).collect();
+            let (groups, matched) = pattern.divide(&block, &lines, !self.tokens.found.non_ascii, &mut extent.bad);
+            (rows.firsts, self.pattern) = (gather(&rows.firsts, &positions(&matched)), Some(pattern));
+            groups
+        });
+        let records = Records { layout: &self.layout, tokens: &self.tokens, bytes: Rc::new(block), rows, groups };
+        (records, Extent { len: len.min(given), lines, ..extent })
     }
 
     /// The usual block: every line is a record of the same fields, so finding each line end where it should be is proof
     /// enough.
     #[inline(never)]
-    fn even_rows(&self, block: &[u8]) -> Option<Shape> {
+    fn even_rows(&self, block: &[u8]) -> Option<Rows> {
         let (starts, records, width) = (self.tokens.starts(), self.tokens.found.lines, self.layout.width);
         let line = self.layout.dialect.terminator()[0];
         let stride = width + usize::from((starts.len() - 1) / records.max(1) > width);
@@ -100,109 +98,92 @@ impl Reader {
             };
             even = even && !rows().fold(false, |any, first| any | alike(first));
         }
-        even.then(|| (rows().map(|first| first as u32).collect(), records * stride, None))
+        if width > 1 && !self.layout.keeps_empty_rows {
+            // At most the delimiters, and a carriage return.
+            let is_short =
+                |first: usize| simd::item(starts, first + stride) - simd::item(starts, first) <= stride as u32 + 1;
+            even = even
+                && (!rows().fold(false, |any, first| any | is_short(first))
+                    || !rows().any(|first| self.is_empty_row(block, first, first + stride)));
+        }
+        even.then(|| Rows { firsts: rows().map(|first| first as u32).collect(), widths: None, end: records * stride })
     }
 
-    /// Goes record by record, passing over empty lines, repeated headers and an empty last field.
-    fn uneven_rows(&mut self, block: &[u8], stop: usize, valid: usize) -> Shape {
-        let (width, mut firsts, mut first) = (self.layout.width, Vec::new(), 0);
+    /// Goes record by record, passing over empty rows, comments, repeated headers and an empty last field.
+    fn uneven_rows(&mut self, block: &[u8], stop: usize, is_valid: bool, extent: &mut Extent) -> Rows {
+        let (width, mut rows, mut widths) = (self.layout.width, Rows::default(), Vec::new());
+        let mut odds = std::mem::take(&mut self.tokens.odd).into_iter().peekable();
         for end in self.tokens.take_record_ends(block).into_iter().map(|end| end as usize) {
-            let starts = self.tokens.starts();
-            if starts[first] as usize >= stop || starts[end] as usize > valid {
+            let (first, fields, span) = (rows.end, end - rows.end, self.tokens.span(block, rows.end, end));
+            if span.start() >= stop {
                 break;
             }
-            let (fields, text) = (end - first, self.text(block, first, end));
-            let header = &self.layout.header[..];
-            let is_header = !header.is_empty() && text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text) == header;
-            if !is_header && (fields > 1 || width == 1 || !text.trim_ascii().is_empty()) {
-                if fields == width + 1 && self.is_blank(block, end - 1) {
-                    self.tokens.end_record_at(end - 1);
-                } else if fields != width {
-                    return (firsts, first, Some(fields));
+            rows.end = end;
+            let (text, header) = (span.of(block), &self.layout.header[..]);
+            let mut reject = |fault: fn(&str) -> Fault| extent.bad.push(BadRecord::new(span, fault(&excerpt(text))));
+            match odds.next_if(|&(start, _)| start as usize == span.start()).map(|(_, odd)| odd) {
+                _ if !header.is_empty() && text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text) == header => {}
+                Some(Odd::Comment) if self.renames_columns(text) => reject(other_columns),
+                // Where the header is a comment, comments are part of the format.
+                Some(Odd::Comment) => extent.comments += usize::from(header.first() != text.first()),
+                Some(Odd::StrayQuote) => reject(stray_quote),
+                Some(Odd::UnclosedQuote) => reject(unclosed_quote),
+                None if !is_valid && str::from_utf8(text).is_err() => reject(not_utf8),
+                None if fields == 1 && width > 1 && text.trim_ascii().is_empty() => {}
+                None if fields > 1 && !self.layout.keeps_empty_rows && self.is_empty_row(block, first, end) => {
+                    extent.empty_rows += 1
                 }
-                firsts.push(first as u32);
+                None if fields != width && self.summary.as_ref().is_some_and(|summary| summary.is_match(text)) => {}
+                None if fields == width + 1 && self.is_blank(block, end - 1) => {
+                    self.tokens.end_record_at(end - 1);
+                    rows.firsts.push(first as u32);
+                    widths.push(width as u32);
+                }
+                None if fields == width || (fields < width && self.layout.pad) => {
+                    rows.firsts.push(first as u32);
+                    widths.push(fields as u32);
+                }
+                None => extent.bad.push(BadRecord::new(span, wrong_width(fields, &self.layout, &excerpt(text)))),
             }
-            first = end;
         }
-        (firsts, first, None)
+        Rows { widths: widths.iter().any(|&fields| fields as usize != width).then_some(widths), ..rows }
     }
 
-    /// The text from one token to the end of the record before `end`.
-    fn text<'b>(&self, block: &'b [u8], first: usize, end: usize) -> &'b [u8] {
-        let (starts, dialect) = (self.tokens.starts(), &self.layout.dialect);
-        let text = &block[starts[first] as usize..starts[end] as usize - dialect.terminator().len()];
-        if let ([text @ .., b'\r'], None) = (text, &dialect.line_separator) { text } else { text }
+    /// Where the header is a comment, whether this one begins like it.
+    fn renames_columns(&self, comment: &[u8]) -> bool {
+        let label = memmem::find(&self.layout.header, self.layout.dialect.delimiter.as_bytes());
+        label.is_some_and(|label| comment.starts_with(&self.layout.header[..=label]))
+    }
+
+    fn is_empty_row(&self, block: &[u8], first: usize, end: usize) -> bool {
+        self.tokens.span(block, first, end).len() == (end - first - 1) * self.layout.dialect.delimiter.len()
     }
 
     fn is_blank(&self, block: &[u8], last_field: usize) -> bool {
-        self.text(block, last_field, last_field + 1).is_empty()
+        self.tokens.span(block, last_field, last_field + 1).is_empty()
     }
 }
 
-impl Records<'_> {
-    pub fn rows(&self) -> usize {
-        self.firsts.len()
-    }
-
-    /// Where a row begins in the block.
-    pub fn start(&self, row: usize) -> usize {
-        self.tokens.starts()[self.firsts[row] as usize] as usize
-    }
-
-    /// Lines of the block before a row.
-    pub fn lines_before(&self, row: usize) -> usize {
-        memmem::find_iter(&self.bytes[..self.start(row)], self.layout.dialect.terminator()).count()
-    }
+fn other_columns(line: &str) -> Fault {
+    Fault::new(format!("from here on the file has other columns: {line}")).hint("keep each log in a file of its own")
 }
 
-/// Most text is nearly all ASCII, so only the stretches that are not are gathered and checked.
-#[inline(never)]
-fn is_utf8(block: &[u8], len: usize) -> bool {
-    let chunks = &block.as_chunks::<64>().0[..len.div_ceil(64)];
-    let has_high = |chunk: &[u8; 64]| {
-        [16, 32, 48].iter().fold(simd::load(chunk, 0), |all, &at| all | simd::load(chunk, at)).to_bitmask() != 0
-    };
-    let others = crate::column::positions(&chunks.iter().map(has_high).collect::<Vec<_>>());
-    if others.len() > chunks.len() / 2 {
-        return simdutf8::basic::from_utf8(&block[..len]).is_ok();
-    }
-    let (mut kept, mut count) = (vec![[0; 16]; others.len() * 5], 0);
-    for (at, &chunk) in others.iter().enumerate() {
-        let mut ended_high = chunk > 0 && simd::item(block, chunk as usize * 64 - 1) >= 0x80;
-        for &bytes in chunks[chunk as usize].as_chunks::<16>().0 {
-            let high = wide::u8x16::from_array(bytes).to_bitmask();
-            kept[count] = bytes;
-            // The vector after one that ends in a high byte is kept too, or that byte would meet the wrong ones.
-            count += usize::from((high != 0) | ended_high);
-            ended_high = high >= 0x8000;
-        }
-        kept[count] = [0; 16];
-        count += usize::from(ended_high & (others.get(at + 1) != Some(&(chunk + 1))));
-    }
-    simdutf8::basic::from_utf8(kept[..count].as_flattened()).is_ok()
-}
-
-fn wrong_width(fields: usize, layout: &FileLayout, line: &str) -> Fault {
+fn wrong_width(fields: usize, layout: &TextLayout, line: &str) -> Fault {
     let (plural, width) = (if fields == 1 { "" } else { "s" }, layout.width);
     let delimiter = excerpt(layout.dialect.delimiter.as_bytes());
     Fault::new(format!("this row has {fields} field{plural} where the file's others have {width}: {line}")).hint(
         format!(
-            "mend or remove the row; if fields are not separated by '{delimiter}', or a title comes first, say so: \
-         with (delimiter = '…', skip = N)"
+            "mend the row; or drop such rows: with (on_error = 'skip'); or fill short ones: with (pad = true)\n\
+         if fields are not separated by '{delimiter}', or this is a title or a comment, say so with `delimiter`, `skip` or `comment`"
         ),
     )
-}
-
-pub(super) fn not_utf8(line: &str) -> Fault {
-    Fault::new(format!("this row is not valid UTF-8: {line}"))
-        .hint("name the file's encoding, for example: with (encoding = 'windows-1252') or (encoding = 'gbk')")
 }
 
 const NO_QUOTES: &str = "if quotes are ordinary characters in this file, say so: with (quote = '')";
 
 fn stray_quote(line: &str) -> Fault {
     Fault::new(format!("this row has text right after a closing quote: {line}"))
-        .hint(format!("a quote may be unclosed, or one inside a quoted field not doubled; {NO_QUOTES}"))
+        .hint(format!("a quote may be unclosed, or one inside a quoted field not doubled; if a backslash escapes it, say so: with (escape = '\\');\n{NO_QUOTES}"))
 }
 
 fn unclosed_quote(line: &str) -> Fault {

@@ -1,9 +1,9 @@
 //! A few records from bytes whose dialect, or whose place in the file, is only a guess.
 
-use super::tokens::Tokens;
+use super::tokens::{Odd, Tokens};
 use crate::column::padded;
 use memchr::memmem;
-use weir_spec::{Dialect, FileLayout};
+use weir_spec::{Dialect, TextLayout};
 
 pub struct Record<'a> {
     /// Where the record begins, and where the next does.
@@ -54,31 +54,40 @@ fn sample_all<'a>(bytes: &'a [u8], dialect: &Dialect, whole: bool, most: usize) 
     let record = |&end: &u32| {
         let bounds = &starts[std::mem::replace(&mut first, end as usize)..=end as usize];
         let (start, end) = (bounds[0] as usize, bounds[bounds.len() - 1] as usize);
-        let mut text = &bytes[start..end - dialect.terminator().len()];
+        let mut text = &bytes[start.min(bytes.len())..(end - dialect.terminator().len()).max(start).min(bytes.len())];
         if dialect.line_separator.is_none() {
             text = text.strip_suffix(b"\r").unwrap_or(text);
         }
         let field_end =
             |next: u32| if next as usize == end { start + text.len() } else { next as usize - dialect.delimiter.len() };
-        let fields = bounds.windows(2).map(|pair| &bytes[pair[0] as usize..field_end(pair[1])]).collect();
+        let fields =
+            bounds.windows(2).map(|pair| bytes.get(pair[0] as usize..field_end(pair[1])).unwrap_or_default()).collect();
         Record { start, end: end.min(bytes.len()), text, fields }
     };
-    let records: Vec<_> = ends.iter().take(most).map(record).collect();
-    Sample { broken: tokens.found.stray_quote && records.len() < most, records }
+    let flaw = tokens.odd.iter().find(|(_, odd)| *odd != Odd::Comment);
+    let is_sound = |record: &Record| flaw.is_none_or(|&(start, _)| record.start < start as usize);
+    let is_row =
+        |record: &Record| tokens.odd.binary_search_by_key(&record.start, |&(start, _)| start as usize).is_err();
+    let records: Vec<_> = ends.iter().map(record).take_while(is_sound).filter(is_row).take(most).collect();
+    Sample { broken: flaw.is_some_and(|(_, odd)| *odd == Odd::StrayQuote) && records.len() < most, records }
 }
 
-/// Guesses where the first record begins: after the first line separator from which the records look right.
-///
-/// That separator may be inside a quoted field, so the host checks the guess against where the split before ended.
-pub fn find_record(layout: &FileLayout, bytes: &[u8]) -> Option<usize> {
+/// Guesses where the first record from `from` on begins: after the first line separator from which the records look
+/// right. That separator may be inside a quoted field.
+pub fn find_record(layout: &TextLayout, bytes: &[u8], from: usize) -> Option<usize> {
     const TRIES: usize = 512;
     const RECORDS: usize = 32;
     let terminator = layout.dialect.terminator();
+    let before = from.saturating_sub(terminator.len());
     let quoted = layout.dialect.quote.is_some_and(|quote| memchr::memchr(quote, bytes).is_some());
     let looks_right = |&start: &usize| {
         let sample = sample(&bytes[start..], &layout.dialect, false, RECORDS);
-        !sample.broken && sample.records.iter().all(|record| record.fits(layout.width) || record.is_blank())
+        !sample.broken
+            && sample.records.iter().all(|record| {
+                record.fits(layout.width) || record.is_blank() || (layout.pad && record.fields.len() < layout.width)
+            })
     };
-    let mut candidates = memmem::find_iter(bytes, terminator).map(|at| at + terminator.len()).take(TRIES);
+    let mut candidates =
+        memmem::find_iter(&bytes[before..], terminator).map(|at| before + at + terminator.len()).take(TRIES);
     candidates.find(|start| !quoted || looks_right(start))
 }

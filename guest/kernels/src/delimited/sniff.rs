@@ -2,18 +2,21 @@
 //! have typed, so nothing on the fast path knows that they were guessed.
 
 use super::{
-    BYTE_ORDER_MARK,
     header::{self, Verdict},
+    presets::Preset,
     records::Reader,
     sample::{Record, sample},
 };
 use crate::{
     Result,
-    column::padded,
+    column::{Column, padded},
+    read::{BYTE_ORDER_MARK, Records},
     values::look::{look, survey},
 };
 use memchr::{memchr_iter, memmem};
-use weir_spec::{Census, Declared, Dialect, Fault, FileLayout, Header, Look, SniffRequest, Sniffed, Type};
+use weir_spec::{
+    Census, Declared, Dialect, Fault, Format, FormatName, Header, Look, SniffRequest, Sniffed, TextLayout, Type,
+};
 
 const DELIMITERS: [&str; 5] = [",", "\t", ";", "|", "\u{1}"];
 const SAMPLED_RECORDS: usize = 64;
@@ -21,21 +24,26 @@ const SAMPLED_RECORDS: usize = 64;
 const ENOUGH_RECORDS: usize = 3;
 
 /// One way to read the head.
-struct Reading<'a> {
-    dialect: Dialect,
+pub struct Reading<'a> {
+    pub dialect: Dialect,
     /// Without the empty ones.
-    records: Vec<Record<'a>>,
+    pub records: Vec<Record<'a>>,
     /// The commonest number of fields.
-    width: usize,
+    pub width: usize,
     broken: bool,
 }
 
 /// Gives nothing if more of the file is needed.
 pub fn sniff(request: &SniffRequest, head: &[u8], whole: bool) -> Result<Option<Sniffed>> {
+    let unmarked = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head);
+    let Some(preset) = Preset::of(&request.options, unmarked, whole)? else { return Ok(None) };
+    let request = &SniffRequest { options: preset.options.clone(), ..request.clone() };
     let options = &request.options;
     let mut dialect = Dialect {
         line_separator: line_separator(options.line_separator.as_deref(), head),
         quote: options.quote.unwrap_or(Some(b'"')),
+        escape: options.escape.flatten(),
+        comment: options.comment.clone().flatten(),
         nulls: options.nulls.clone(),
         ..Dialect::default()
     };
@@ -47,32 +55,63 @@ pub fn sniff(request: &SniffRequest, head: &[u8], whole: bool) -> Result<Option<
         }
     }
     let body = &head[offset..];
-    if let Some(delimiter) = &options.delimiter {
+    if let Some(FormatName::Lines | FormatName::Regex(_)) = options.format {
+        // A line ends before any such delimiter could divide it.
+        dialect.delimiter = dialect.line_separator.clone().unwrap_or("\n".into());
+    } else if let Some(delimiter) = &options.delimiter {
         dialect.delimiter.clone_from(delimiter);
     } else if memchr::memchr(0, &body[..body.len().min(1024)]).is_some() && options.line_separator.is_none() {
         return Err(Fault::new("this is not a text file, or it is UTF-16 without a byte-order mark")
             .hint("save it as CSV, or name its encoding: with (encoding = 'utf-16le')"));
     }
-    let reading = match options.delimiter {
-        Some(_) => Reading::new(dialect, body, whole),
-        None => best_reading(request, &dialect, body, whole),
+    let read = |dialect: &Dialect| match options.delimiter {
+        Some(_) => Reading::new(dialect.clone(), body, whole),
+        None => best_reading(request, dialect, body, whole),
     };
+    let mut reading = read(&dialect);
+    for other in other_marks(request, &dialect, body, whole) {
+        let other = read(&Dialect { comment: reading.dialect.comment.clone().or(other.comment), ..other });
+        if other.evenness() > reading.evenness()
+            && other.width >= reading.width
+            && !other.loses_header(&reading, request)
+        {
+            reading = other;
+        }
+    }
     if reading.records.len() < ENOUGH_RECORDS && !whole && !reading.broken {
         return Ok(None);
     }
     if body.trim_ascii().is_empty() {
         return Ok(Some(Sniffed::default()));
     }
-
-    let mut sniffed = reading.layout(request)?;
+    let (mut sniffed, layout) = reading.layout(request, preset)?;
     sniffed.data_offset += offset as u64;
     let (before, data) = head.split_at(sniffed.data_offset as usize);
-    sniffed.data_line = memmem::find_iter(before, sniffed.dialect.terminator()).count() as u64;
-    sniffed.ends_with_total = whole && ends_with_total(data, &sniffed.dialect);
+    sniffed.data_line = memmem::find_iter(before, layout.dialect.terminator()).count() as u64;
+    let comments = layout.dialect.comment.iter().map(|mark| {
+        let lines = before[offset..].split(|byte| byte == &layout.dialect.terminator()[0]);
+        lines.filter(|line| line.starts_with(mark.as_bytes())).count() as u64
+    });
+    sniffed.title_lines += comments.sum::<u64>();
+    sniffed.ends_with_total = whole && ends_with_total(data, &layout.dialect);
     if request.census {
-        take_census(&mut sniffed, data, whole);
+        take_census(&mut sniffed, &layout, request, data, whole)?;
     }
-    Ok(Some(sniffed))
+    Ok(Some(Sniffed { format: Some(Format::Delimited(Box::new(layout))), ..sniffed }))
+}
+
+/// The dialects with a comment mark or an escape that are worth a try.
+fn other_marks(request: &SniffRequest, dialect: &Dialect, body: &[u8], whole: bool) -> Vec<Dialect> {
+    let (options, lines) = (&request.options, Dialect { quote: None, ..dialect.clone() });
+    let lines = sample(body, &lines, whole, SAMPLED_RECORDS).records;
+    let begins =
+        |mark: &&str| options.comment.is_none() && lines.iter().any(|line| line.text.starts_with(mark.as_bytes()));
+    // `#fff` may well be data, so the longer mark is tried first.
+    let comments =
+        ["# ", "#"].into_iter().filter(begins).map(|mark| Dialect { comment: Some(mark.into()), ..dialect.clone() });
+    let has_escapes =
+        options.escape.is_none() && dialect.quote.is_some_and(|quote| memmem::find(body, &[b'\\', quote]).is_some());
+    comments.chain(has_escapes.then(|| Dialect { escape: Some(b'\\'), ..dialect.clone() })).collect()
 }
 
 /// Spreadsheets often end in a row of sums, which a query would count twice.
@@ -175,56 +214,14 @@ impl<'a> Reading<'a> {
         spaced && matches!(&self.dialect.delimiter[..], "," | ";")
     }
 
-    /// How many records come before a header that is beyond doubt.
-    fn title_len(&self, request: Option<&SniffRequest>) -> usize {
-        match self.prose_len(request) {
-            0 => self.narrow_title_len(request),
-            len => len,
-        }
+    /// Whether a header such as `#id,name` would be taken for a comment.
+    fn loses_header(&self, plain: &Reading, request: &SniffRequest) -> bool {
+        let first = plain.records.get(plain.title_len(Some(request))).filter(|first| first.fits(self.width));
+        first.is_some_and(|first| self.records.iter().all(|record| record.start != first.start))
+            && header::judge(&self.records, &self.dialect, Some(request)) != Verdict::Header
     }
 
-    /// A title whose punctuation happens to divide it into fields, as in `Report: Jan, 2027`, or a row of merged cells.
-    fn prose_len(&self, request: Option<&SniffRequest>) -> usize {
-        let is_labelled = |line: &Record| line.text.starts_with(b"#") || memmem::find(line.fields[0], b": ").is_some();
-        let is_spaced = |line: &Record| line.fields[1..].iter().any(|field| field.starts_with(b" "));
-        let is_merged = |line: &Record| {
-            line.fields.iter().all(|field| field.is_empty() || header::is_name(field))
-                && line.fields.windows(2).any(|pair| !pair[0].is_empty() && pair[1].is_empty())
-        };
-        let is_prose =
-            |line: &&Record| is_labelled(line) || is_spaced(line) || is_merged(line) || line.fields.len() == 1;
-        let (title, table) = self.records.split_at(self.records.iter().take_while(is_prose).count());
-        if title.iter().all(|line| line.fields.len() == 1) || !table.first().is_some_and(|first| first.fits(self.width))
-        {
-            return 0;
-        }
-        let is_surely_prose = |line: &Record| line.fields.len() == 1 || (is_labelled(line) && is_spaced(line));
-        match header::judge(table, &self.dialect, request) {
-            Verdict::Header => title.len(),
-            Verdict::Guess if title.iter().all(is_surely_prose) => title.len(),
-            _ => 0,
-        }
-    }
-
-    /// A title that fills fewer fields than the table.
-    fn narrow_title_len(&self, request: Option<&SniffRequest>) -> usize {
-        let filled = |record: &Record| record.fields.iter().filter(|field| !field.is_empty()).count();
-        let is_title = |record: &Record| {
-            filled(record) < self.width && (record.fields.len() < self.width || filled(record) <= 1) && self.width > 1
-        };
-        let len = self.records.iter().take_while(|record| is_title(record)).count();
-        let (title, table) = self.records.split_at(len);
-        let (Some(last), Some(first)) = (title.last(), table.first()) else { return 0 };
-        let set_apart =
-            last.end < first.start || filled(last) == 0 || title.iter().any(|line| line.text.contains(&b' '));
-        match header::judge(table, &self.dialect, request) {
-            Verdict::Header => len,
-            Verdict::Guess if set_apart && title.iter().all(|line| filled(line) <= 1) => len,
-            _ => 0,
-        }
-    }
-
-    fn layout(self, request: &SniffRequest) -> Result<Sniffed> {
+    fn layout(self, request: &SniffRequest, preset: Preset) -> Result<(Sniffed, TextLayout)> {
         let options = &request.options;
         let has_title = options.skip.is_none() && options.header != Some(false);
         let (title, table) = self.records.split_at(if has_title { self.title_len(Some(request)) } else { 0 });
@@ -234,15 +231,32 @@ impl<'a> Reading<'a> {
             Some(false) => Verdict::Row,
             None => header::judge(table, &self.dialect, Some(request)),
         };
-        let mut sniffed = Sniffed { dialect: self.dialect.clone(), width: self.width, ..Sniffed::default() };
-        sniffed.title_lines = title.len() as u64;
+        let Preset { quirks, pattern, names, columns, header, .. } = preset;
+        let (dialect, pad, keeps_empty_rows) = (self.dialect.clone(), options.pad, options.keeps_empty_rows);
+        let mut layout = TextLayout {
+            dialect,
+            width: self.width,
+            has_header: matches!(verdict, Verdict::Header | Verdict::Guess),
+            header,
+            pad,
+            keeps_empty_rows,
+            pattern,
+            quirks,
+            positions: Vec::new(),
+        };
+        let mut sniffed = Sniffed { title_lines: title.len() as u64, columns, ..Sniffed::default() };
+        let needed = request.declared.iter().map(|column| column.index + 1).fold(1, usize::max);
         match verdict {
+            Verdict::Row if layout.pattern.is_some() || options.format == Some(FormatName::Lines) => layout.width = 1,
+            Verdict::Row if options.format == Some(FormatName::Combined) => layout.width = self.width.max(preset.width),
+            Verdict::Row if preset.width > 0 => layout.width = preset.width,
             // With nothing to go by, the scan is left to report the first record.
-            Verdict::Row if table.is_empty() => {
-                sniffed.width = request.declared.iter().map(|c| c.index + 1).fold(1, usize::max)
+            Verdict::Row if table.is_empty() => layout.width = needed,
+            Verdict::Row | Verdict::LikelyRow if pad => {
+                layout.width = table.iter().map(|row| row.fields.len()).fold(needed, usize::max);
             }
             Verdict::Row | Verdict::LikelyRow if table[0].fields.len() == 1 && self.evenness() < 500 => {
-                sniffed.width = 1
+                layout.width = 1
             }
             Verdict::Row => {}
             Verdict::LikelyRow => sniffed.may_have_header = true,
@@ -254,27 +268,38 @@ impl<'a> Reading<'a> {
                 if last > 0 && first.fields[last].is_empty() && rows.iter().all(|row| row.fits(last)) {
                     names.pop();
                 }
-                (sniffed.width, sniffed.data_offset) = (names.len(), first.end as u64);
-                let raw = if first.fields.len() > 1 { first.text.to_vec() } else { Vec::new() };
-                sniffed.header = Some(Header { names, raw, guessed: verdict == Verdict::Guess });
+                (layout.width, sniffed.data_offset) = (names.len(), first.end as u64);
+                layout.header = if first.fields.len() > 1 { first.text.to_vec() } else { Vec::new() };
+                sniffed.header = Some(Header { names, guessed: verdict == Verdict::Guess });
             }
         }
-        Ok(sniffed)
+        let own_names: Vec<_> = sniffed.columns.iter().map(|column| column.name.clone()).chain(names).collect();
+        if !own_names.is_empty()
+            && (sniffed.header.is_none() || layout.pattern.is_some() || !sniffed.columns.is_empty())
+        {
+            sniffed.header = Some(Header { names: own_names, guessed: false });
+        }
+        Ok((sniffed, layout))
     }
 }
 
-fn take_census(sniffed: &mut Sniffed, data: &[u8], whole: bool) {
-    let mut reader = Reader::new(FileLayout {
-        name: String::new(),
-        dialect: sniffed.dialect.clone(),
-        width: sniffed.width,
-        header: sniffed.header.as_ref().map_or_else(Vec::new, |header| header.raw.clone()),
-        positions: Vec::new(),
-    });
-    let records = reader.read(padded(data), usize::MAX, whole);
-    sniffed.census = vec![Census::default(); sniffed.width];
-    for (position, census) in sniffed.census.iter_mut().enumerate() {
-        survey(&records.text_column(position), census);
+fn take_census(
+    sniffed: &mut Sniffed,
+    layout: &TextLayout,
+    request: &SniffRequest,
+    data: &[u8],
+    whole: bool,
+) -> Result<()> {
+    let mut reader = Reader::new(layout.clone())?;
+    let (records, _) = reader.read(padded(data), usize::MAX, whole);
+    sniffed.census = vec![Census::default(); sniffed.header.as_ref().map_or(layout.width, |header| header.names.len())];
+    // Under a declared layout it only tells how numbers and times are spelled, which a few rows show.
+    let few: Vec<_> = (0..records.rows().min(SAMPLED_RECORDS) as u32).collect();
+    for (position, census) in sniffed.census.iter_mut().enumerate().filter(|_| sniffed.columns.is_empty()) {
+        let (texts, nulls) =
+            records.cells(position, Some(&few[..]).filter(|_| !request.declared.is_empty()), &Type::String);
+        survey(&Column::of_texts(texts, nulls), request.options.date_format.as_ref(), census);
     }
     sniffed.sampled_rows = records.rows() as u64;
+    Ok(())
 }

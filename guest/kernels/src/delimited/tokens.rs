@@ -1,10 +1,10 @@
 //! Finds where every field of a block begins.
 //!
 //! With one-byte separators, each 64 bytes become bitmasks, and the separators outside quotes are read off them. Longer
-//! separators, and quotes in odd places, take a plain walk from field to field.
+//! separators, comments, escaped marks and quotes in odd places take a plain walk from field to field.
 
 use super::masks::{Masks, note_starts};
-use crate::simd;
+use crate::{column::Span, simd};
 use memchr::memmem;
 use std::cell::OnceCell;
 use weir_spec::{Dialect, PADDING};
@@ -22,6 +22,16 @@ pub struct Tokens {
     /// For each record, the index in `starts` of what follows it. Worked out only when asked for.
     record_ends: Option<Vec<u32>>,
     pub found: Found,
+    /// The records that are not rows, by where they begin. Each is one token, of one line.
+    pub odd: Vec<(u32, Odd)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Odd {
+    Comment,
+    /// Text follows a closing quote.
+    StrayQuote,
+    UnclosedQuote,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -30,8 +40,7 @@ pub struct Found {
     pub lines: usize,
     pub quotes: bool,
     pub non_ascii: bool,
-    /// Reading stopped at text after a closing quote.
-    pub stray_quote: bool,
+    pub escapes: bool,
 }
 
 impl Tokens {
@@ -45,6 +54,7 @@ impl Tokens {
             doubled_quotes: OnceCell::new(),
             record_ends: None,
             found: Found::default(),
+            odd: Vec::new(),
         }
     }
 
@@ -75,9 +85,24 @@ impl Tokens {
             self.starts = vec![0; len + len / 8 + PADDING];
         }
         (self.record_ends, self.doubled_quotes) = (None, OnceCell::new());
-        if self.read_masks(block, len).is_none() {
-            self.walk(block, len);
+        self.odd.clear();
+        let Dialect { escape, quote, comment, delimiter, .. } = &self.dialect;
+        let mut escapes = escape.iter().flat_map(|&escape| memchr::memchr_iter(escape, &block[..len])).peekable();
+        let has_escapes = escapes.peek().is_some();
+        let is_mark =
+            |byte: u8| Some(byte) == *quote || [delimiter.as_bytes()[0], terminator[0], b'\r'].contains(&byte);
+        let has_comment = |comment: &String| {
+            block.starts_with(comment.as_bytes())
+                || memmem::find(&block[..len], &[terminator, comment.as_bytes()].concat()).is_some()
+        };
+        if escapes.any(|at| is_mark(block[at + 1]))
+            || comment.as_ref().is_some_and(has_comment)
+            || self.read_masks(block, len).is_none()
+            || (last && self.starts()[self.count - 1] as usize != len)
+        {
+            self.walk(block, len, last);
         }
+        self.found.escapes = has_escapes;
         len
     }
 
@@ -89,53 +114,52 @@ impl Tokens {
         Some(())
     }
 
+    /// The text from one token to the end of the record before `end`.
+    pub fn span(&self, block: &[u8], first: usize, end: usize) -> Span {
+        let start = self.starts[first] as usize;
+        let end = (self.starts[end] as usize - self.dialect.terminator().len()).max(start);
+        let has_return = self.dialect.line_separator.is_none() && end > start && block[end - 1] == b'\r';
+        Span::new(start, end - start - usize::from(has_return))
+    }
+
     /// The places of the doubled quotes, in order.
     pub fn doubled_quotes(&self) -> &[u32] {
         self.doubled_quotes.get_or_init(|| self.masks.doubled_quotes())
     }
 
-    fn walk(&mut self, block: &[u8], len: usize) {
-        let Dialect { delimiter, quote, line_separator, .. } = &self.dialect;
-        let (delimiter, terminator) = (delimiter.as_bytes(), self.dialect.terminator());
-        let (first, line) = (u8x16::splat(delimiter[0]), u8x16::splat(terminator[0]));
-        // The file's last bytes and the added separator must not be read as one.
-        let straddles = |at: usize, len: usize| at < self.file_end && at + len > self.file_end;
-        let holds =
-            |at: usize, text: &[u8]| text.iter().zip(&block[at..]).all(|(a, b)| a == b) && !straddles(at, text.len());
-        let lines = memmem::find_iter(&block[..len], terminator).count();
-        let mut found = Found { lines, non_ascii: true, ..Found::default() };
+    fn walk(&mut self, block: &[u8], len: usize, last: bool) {
+        let (terminator, comment) = (self.dialect.terminator(), self.dialect.comment.as_ref().map(String::as_bytes));
+        let walker = Walker { dialect: &self.dialect, block, len, file_end: self.file_end };
         let (mut at, mut count, mut ends, mut doubled) = (0, 1, Vec::new(), Vec::new());
-        'fields: while at < len {
-            let quoted = quote.filter(|&quote| block[at] == quote);
-            if let Some(quote) = quoted {
-                found.quotes = true;
-                loop {
-                    let closing = simd::find(block, at + 1, len - at - 1, |bytes| bytes.simd_eq(u8x16::splat(quote)));
-                    let Some(distance) = closing else { break 'fields };
-                    at += distance + 2;
-                    if block[at] != quote {
-                        break;
+        while at < len {
+            let (start, first, doubled_before) = (at, count, doubled.len());
+            let mut odd = comment.is_some_and(|comment| block[at..len].starts_with(comment)).then_some(Odd::Comment);
+            while odd.is_none() {
+                match walker.field(at, &mut doubled) {
+                    Ok((next, ends_record)) => {
+                        (self.starts[count], count, at) = (next as u32, count + 1, next);
+                        if ends_record {
+                            break;
+                        }
                     }
-                    doubled.push(at as u32);
+                    Err(flaw) => odd = Some(flaw),
                 }
-                at += usize::from(line_separator.is_none() && block[at..].starts_with(b"\r\n"));
             }
-            while !holds(at, terminator) && !holds(at, delimiter) {
-                found.stray_quote = quoted.is_some();
-                let next = simd::find(block, at + 1, len - at - 1, |bytes| bytes.simd_eq(first) | bytes.simd_eq(line));
-                let Some(distance) = next.filter(|_| !found.stray_quote) else { break 'fields };
-                at += distance + 1;
+            if let Some(odd) = odd {
+                doubled.truncate(doubled_before);
+                count = first;
+                if odd == Odd::UnclosedQuote && !last {
+                    break;
+                }
+                at = memmem::find(&block[start..len], terminator).map_or(len, |end| start + end + terminator.len());
+                (self.starts[count], count) = (at as u32, count + 1);
+                self.odd.push((start as u32, odd));
             }
-            if holds(at, terminator) {
-                ends.push(count as u32);
-                at += terminator.len();
-            } else {
-                at += delimiter.len();
-            }
-            self.starts[count] = at as u32;
-            count += 1;
+            ends.push(count as u32 - 1);
         }
-        (self.count, self.found) = (count, found);
+        let lines = memmem::find_iter(&block[..len], terminator).count();
+        let quotes = self.dialect.quote.is_some_and(|quote| memchr::memchr(quote, &block[..len]).is_some());
+        (self.count, self.found) = (count, Found { lines, quotes, non_ascii: true, escapes: false });
         (self.record_ends, self.doubled_quotes) = (Some(ends), doubled.into());
     }
 
@@ -155,5 +179,52 @@ impl Tokens {
     pub fn end_record_at(&mut self, index: usize) {
         self.starts[index] += self.dialect.terminator().len() as u32;
         self.starts[index] -= self.dialect.delimiter.len() as u32;
+    }
+}
+
+struct Walker<'a> {
+    dialect: &'a Dialect,
+    block: &'a [u8],
+    len: usize,
+    file_end: usize,
+}
+
+impl Walker<'_> {
+    /// Where the field after the one at `at` begins, and whether that is in another record.
+    #[inline(always)]
+    fn field(&self, mut at: usize, doubled: &mut Vec<u32>) -> Result<(usize, bool), Odd> {
+        let (block, Dialect { delimiter, quote, escape, line_separator, .. }) = (self.block, self.dialect);
+        let (delimiter, terminator) = (delimiter.as_bytes(), self.dialect.terminator());
+        let next_of = |at: usize, marks: [u8; 2]| {
+            let [a, b, c] = [marks[0], marks[1], escape.unwrap_or(marks[0])].map(u8x16::splat);
+            let hits = |bytes: u8x16| bytes.simd_eq(a) | bytes.simd_eq(b) | bytes.simd_eq(c);
+            let distance = simd::find(block, at, self.len.saturating_sub(at), hits);
+            distance.map(|distance| at + distance).ok_or(Odd::UnclosedQuote)
+        };
+        // The file's last bytes and the added separator must not be read as one.
+        let straddles = |at: usize, len: usize| at < self.file_end && at + len > self.file_end;
+        let holds =
+            |at: usize, text: &[u8]| text.iter().zip(&block[at..]).all(|(a, b)| a == b) && !straddles(at, text.len());
+        let quoted = quote.filter(|&quote| block[at] == quote);
+        while let Some(quote) = quoted {
+            at = next_of(at + 1, [quote; 2])? + 1;
+            if block[at - 1] == quote && block[at] == quote {
+                doubled.push(at as u32);
+            } else if block[at - 1] == quote {
+                at += usize::from(line_separator.is_none() && block[at..].starts_with(b"\r\n"));
+                break;
+            }
+        }
+        loop {
+            if holds(at, terminator) {
+                return Ok((at + terminator.len(), true));
+            } else if holds(at, delimiter) {
+                return Ok((at + delimiter.len(), false));
+            } else if quoted.is_some() {
+                return Err(Odd::StrayQuote);
+            }
+            let is_escape = Some(block[at]) == *escape && at + 1 != self.file_end;
+            at = next_of(at + 1 + usize::from(is_escape), [delimiter[0], terminator[0]])?;
+        }
     }
 }

@@ -4,14 +4,16 @@ use super::{Call, Function, Kernel, by_row, doc, identity, kernel, map};
 use crate::{
     Result,
     column::{Column, Scalar, Span},
+    json,
     values::{
-        decimal, json,
-        parse::{Misfit, Mode, Parser},
+        decimal,
+        parse::{Mode, Parser},
         render::render,
         time::DAY,
     },
 };
-use weir_spec::{Fault, Type, Value, excerpt};
+use std::rc::Rc;
+use weir_spec::{Expr, Fault, Type, Value, excerpt};
 
 pub const FUNCTIONS: &[Function] = &[
     Function {
@@ -22,7 +24,7 @@ pub const FUNCTIONS: &[Function] = &[
             ("cast(2.9 as int)", "2"),
         ),
         signature: |_| None,
-        prepare: |call| prepare(call, Mode::Cast),
+        prepare: |call| prepare(call, true),
     },
     Function {
         doc: doc(
@@ -32,7 +34,7 @@ pub const FUNCTIONS: &[Function] = &[
             ("try_cast('12x' as int)", ""),
         ),
         signature: |_| None,
-        prepare: |call| prepare(call, Mode::TryCast),
+        prepare: |call| prepare(call, false),
     },
 ];
 
@@ -52,9 +54,9 @@ fn misfit(text: &[u8], to: &Type) -> Fault {
     Fault::new(format!("cannot cast \"{}\" to {to}", excerpt(text))).hint("try_cast gives NULL for what does not fit")
 }
 
-fn prepare(call: &Call, mode: Mode) -> Result<Kernel> {
+fn prepare(call: &Call, must_fit: bool) -> Result<Kernel> {
     let (from, to) = (call.arg_type(0).clone(), call.expr.ty.clone());
-    let (scale, checked) = (from.scale(), Checked { from: from.clone(), to: to.clone(), mode });
+    let (scale, checked) = (from.scale(), Checked { from: from.clone(), to: to.clone(), must_fit });
     let most = if to == Type::Int { i32::MAX.into() } else { i64::MAX };
     let in_range = move |value: i128| (i128::from(-most - 1)..=most.into()).contains(&value).then_some(value as i64);
     match (&from, &to) {
@@ -69,7 +71,7 @@ fn prepare(call: &Call, mode: Mode) -> Result<Kernel> {
         (Type::Binary, Type::String) => kernel(move |args| {
             let texts = args[0].texts();
             let valid = |row| match simdutf8::basic::from_utf8(texts.get(row)) {
-                Err(_) if mode == Mode::Cast => Err(misfit(texts.get(row), &to)),
+                Err(_) if must_fit => Err(misfit(texts.get(row), &to)),
                 text => Ok(text.ok().map(|_| true)),
             };
             // What is not text must not stay under a NULL either.
@@ -85,14 +87,13 @@ fn prepare(call: &Call, mode: Mode) -> Result<Kernel> {
         _ if to != Type::String && (from == Type::Json || from.is_nested()) => kernel(move |args| {
             let texts = json::to_json(&args[0], &from);
             let (column, bad) = json::parse(&texts, args[0].nulls.as_deref(), &to);
-            bad.iter()
-                .position(|&bad| bad && mode == Mode::Cast)
-                .map_or(Ok(column), |row| Err(misfit(texts.get(row), &to)))
+            bad.iter().position(|&bad| bad && must_fit).map_or(Ok(column), |row| Err(misfit(texts.get(row), &to)))
         }),
         (_, Type::String) => kernel(move |args| Ok(Column::of_texts(render(&args[0], &from), args[0].nulls.clone()))),
         (Type::String, _) => kernel(move |args| {
-            let (texts, parser) = (args[0].texts(), Parser { ty: &to, format: None, mode });
-            parser.column(texts.clone(), args[0].nulls.clone()).map_err(|Misfit(row)| misfit(texts.get(row), &to))
+            let (texts, parser) = (args[0].texts(), Parser { ty: &to, format: None, mode: Mode::Cast });
+            let (column, misfits) = parser.column(texts, args[0].nulls.clone());
+            misfits.first().filter(|_| must_fit).map_or(Ok(column), |&row| Err(misfit(texts.get(row as usize), &to)))
         }),
         (Type::Date, _) => total(|days: i64| days.wrapping_mul(DAY)),
         (Type::Timestamp, _) => total(|micros: i64| micros.div_euclid(DAY)),
@@ -133,7 +134,7 @@ fn total<A: Scalar, R: Scalar>(convert: impl Fn(A) -> R + 'static) -> Result<Ker
 struct Checked {
     from: Type,
     to: Type,
-    mode: Mode,
+    must_fit: bool,
 }
 
 impl Checked {
@@ -141,11 +142,15 @@ impl Checked {
         kernel(move |args| {
             let values = args[0].as_slice();
             by_row(args, |row| match convert(values[row]) {
-                None if self.mode == Mode::Cast => {
-                    Err(misfit(render(&args[0].take(&[row as u32]), &self.from).get(0), &self.to))
-                }
+                None if self.must_fit => Err(misfit(render(&args[0].take(&[row as u32]), &self.from).get(0), &self.to)),
                 value => Ok(value),
             })
         })
     }
+}
+
+/// Converts a column that is no part of an expression.
+pub fn try_cast(column: &Rc<Column>, from: &Type, to: &Type) -> Result<Rc<Column>> {
+    let expr = Expr::call("try_cast", vec![Expr::column(0, from.clone())], to.clone());
+    (prepare(&Call { expr: &expr, constants: vec![None] }, false)?.run)(std::slice::from_ref(column))
 }

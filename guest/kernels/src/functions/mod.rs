@@ -6,13 +6,15 @@ mod aggregates;
 mod arithmetic;
 mod cast;
 mod compare;
+mod json;
+mod nested;
 mod number;
 mod pattern;
 mod text;
 mod time;
 
 pub use aggregates::{AGGREGATES, AggregateFunction};
-pub use cast::can_cast;
+pub use cast::{can_cast, try_cast};
 pub use pattern::regex;
 
 use crate::{
@@ -22,7 +24,7 @@ use crate::{
 use std::rc::Rc;
 use weir_spec::{Expr, Type, Value};
 
-pub const FAMILIES: [(&str, &[Function]); 7] = [
+pub const FAMILIES: &[(&str, &[Function])] = &[
     ("Arithmetic", arithmetic::FUNCTIONS),
     ("Casts", cast::FUNCTIONS),
     ("Comparison", compare::FUNCTIONS),
@@ -30,6 +32,8 @@ pub const FAMILIES: [(&str, &[Function]); 7] = [
     ("Text", text::FUNCTIONS),
     ("Patterns", pattern::FUNCTIONS),
     ("Times", time::FUNCTIONS),
+    ("Arrays, maps and structs", nested::FUNCTIONS),
+    ("JSON", json::FUNCTIONS),
 ];
 
 pub struct Function {

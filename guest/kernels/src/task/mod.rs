@@ -1,20 +1,23 @@
 //! A task: one stage of a job, run over a share of its data. This is all that the host calls.
 
+mod expand;
 mod pipeline;
 mod survey;
+
+pub use expand::{Next, send_expanded, with_childless};
 
 use crate::{
     Result,
     column::{Column, read_block},
-    delimited::{Reader, ScanBatch},
     frame::{Columns, Frame},
     group::Merger,
+    read::Scanner,
     sort::Sorter,
     udf::Udfs,
 };
 use pipeline::Pipeline;
 use std::rc::Rc;
-use weir_spec::{Failure, Fault, Field, FileLayout, Source, Stage};
+use weir_spec::{Failure, Fault, FileLayout, RecordPlace, Source, Stage, Tally};
 
 /// Rows in a batch that does not come from a block of text.
 pub const BATCH_ROWS: usize = 2048;
@@ -38,6 +41,7 @@ impl<'a> Piece<'a> {
 pub trait Host {
     fn emit(&mut self, pipeline: usize, piece: Piece);
     fn fail(&mut self, pipeline: usize, failure: Failure);
+    fn tally(&mut self, tally: &Tally);
 }
 
 /// The host, as one pipeline sees it.
@@ -77,7 +81,7 @@ pub struct Setup {
 
 enum Input {
     OneRow,
-    Scan { fields: Vec<Field>, reader: Option<Box<Reader>>, lines: u64 },
+    Scan(Box<Scanner>),
     Groups(Merger),
     Sorted(Sorter),
     Head { rows_left: u64 },
@@ -95,13 +99,13 @@ pub struct Task {
 }
 
 /// `None` where a pipeline has failed.
-struct Pipelines(Vec<Option<Pipeline>>);
+pub struct Pipelines(Vec<Option<Pipeline>>);
 
 impl Task {
     pub fn start(stage: &Stage, setup: &Setup) -> Result<Task> {
         let input = match &stage.source {
             Source::OneRow => Input::OneRow,
-            Source::Scan { fields } => Input::Scan { fields: fields.clone(), reader: None, lines: 0 },
+            Source::Scan(scan) => Input::Scan(Box::new(Scanner::new(scan.clone()))),
             Source::Groups { keys, aggregates } => Input::Groups(Merger::new(keys, aggregates, setup)?),
             Source::Sorted { limit } => Input::Sorted(Sorter::new(*limit)),
             Source::Pairs => Input::Sorted(Sorter::new(None)),
@@ -111,27 +115,14 @@ impl Task {
         Ok(Task { input, pipelines: Pipelines(pipelines.collect::<Result<_>>()?) })
     }
 
-    pub fn open(&mut self, layout: FileLayout) {
-        let Input::Scan { reader, lines, .. } = &mut self.input else { unreachable!("only a scan opens files") };
-        match reader {
-            Some(reader) => reader.reopen(layout),
-            None => *reader = Some(Box::new(Reader::new(layout))),
-        }
-        *lines = 0;
+    pub fn open(&mut self, layout: FileLayout) -> Result<()> {
+        let Input::Scan(scanner) = &mut self.input else { unreachable!("only a scan opens files") };
+        scanner.open(layout)
     }
 
     pub fn scan(&mut self, block: Vec<u8>, offset: u64, stop: usize, last: bool, host: &mut dyn Host) -> Scanned {
-        let Input::Scan { fields, reader: Some(reader), lines } = &mut self.input else {
-            unreachable!("no file is open")
-        };
-        let records = reader.read(block, stop, last);
-        let line_of = |row| Some(*lines + records.lines_before(row) as u64);
-        self.pipelines.push(&Frame::new(&ScanBatch { records: &records, fields, offset }), line_of, host);
-        *lines += records.lines as u64;
-        if let Some(fault) = &records.fault {
-            self.pipelines.fail(fault, Some(*lines), host);
-        }
-        Scanned { bytes: records.len, lines: *lines, wants_more: self.pipelines.hungry().next().is_some() }
+        let Input::Scan(scanner) = &mut self.input else { unreachable!("only a scan reads files") };
+        scanner.scan((block, offset), stop, last, &mut self.pipelines, host)
     }
 
     pub fn absorb(&mut self, block: Vec<u8>, low: &[u8], high: Option<&[u8]>, host: &mut dyn Host) -> Result<()> {
@@ -144,7 +135,7 @@ impl Task {
                 *rows_left -= wanted.len() as u64;
                 self.pipelines.push(&Frame::new(&Columns { columns: &columns, rows }).select(&wanted), |_| None, host);
             }
-            Input::OneRow | Input::Scan { .. } => unreachable!("only a reducer takes blocks"),
+            Input::OneRow | Input::Scan(_) => unreachable!("only a reducer takes blocks"),
         }
         Ok(())
     }
@@ -166,13 +157,13 @@ impl Task {
                 }
             }
             Input::OneRow => pipelines.push_columns(&[], 1, host),
-            Input::Scan { .. } | Input::Sorted(_) | Input::Head { .. } => {}
+            Input::Scan(_) | Input::Sorted(_) | Input::Head { .. } => {}
         }
         for (index, slot) in pipelines.hungry() {
             if let Some(Err(fault)) =
                 slot.as_mut().map(|pipeline| pipeline.flush(&mut Outlet { host, pipeline: index }))
             {
-                host.fail(index, Failure { fault, line: None });
+                host.fail(index, Failure { fault, place: None });
             }
         }
     }
@@ -188,19 +179,23 @@ impl Pipelines {
         self.push(&Frame::new(&Columns { columns, rows }), |_| None, host);
     }
 
-    fn push(&mut self, frame: &Frame, line_of: impl Fn(usize) -> Option<u64>, host: &mut dyn Host) {
+    pub fn wants_more(&mut self) -> bool {
+        self.hungry().next().is_some()
+    }
+
+    pub fn push(&mut self, frame: &Frame, place_of: impl Fn(usize) -> Option<RecordPlace>, host: &mut dyn Host) {
         for (index, slot) in self.hungry() {
             let pushed = slot.as_mut().map(|pipeline| pipeline.push(frame, &mut Outlet { host, pipeline: index }));
             if let Some(Err((fault, row))) = pushed {
-                host.fail(index, Failure { fault, line: row.and_then(&line_of) });
+                host.fail(index, Failure { fault, place: row.and_then(&place_of) });
                 *slot = None;
             }
         }
     }
 
-    fn fail(&mut self, fault: &Fault, line: Option<u64>, host: &mut dyn Host) {
+    pub fn fail(&mut self, fault: &Fault, place: Option<RecordPlace>, host: &mut dyn Host) {
         for (index, slot) in self.hungry() {
-            host.fail(index, Failure { fault: fault.clone(), line });
+            host.fail(index, Failure { fault: fault.clone(), place });
             *slot = None;
         }
     }

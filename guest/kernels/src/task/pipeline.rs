@@ -1,18 +1,18 @@
 //! Passes a batch through any functions that give rows, filters it, evaluates its values, and hands them to a sink.
 
-use super::{Outlet, Setup, Sink, survey::Survey};
+use super::{Next, Outlet, Setup, Sink, expand::Explode, survey::Survey};
 use crate::{
     Result,
     column::{Column, positions},
-    delimited::Writer,
     eval::Evaluator,
     frame::Frame,
     group::Combiner,
     sort::{Head, KEY_AND_VALUE, RunWriter},
-    udf::{Expand, Next, Reduce},
+    udf::{Expand, Reduce},
+    write::{Inserter, Writer},
 };
 use std::rc::Rc;
-use weir_spec::{self as spec, Fault, StepKind};
+use weir_spec::{self as spec, Fault, RowFunction, StepKind, Type};
 
 pub struct Pipeline {
     steps: Vec<(Selection, Step)>,
@@ -22,6 +22,7 @@ pub struct Pipeline {
 
 enum Step {
     Expand(Expand),
+    Explode(Explode),
     Reduce(Box<Reduce>),
 }
 
@@ -76,6 +77,7 @@ impl<'b> Rest<'_, 'b> {
         let through_step = self.first_step(|selection, step, next| match (selection.apply(frame, None)?, step) {
             (None, _) => Ok(()),
             (Some((frame, values)), Step::Expand(expand)) => expand.push(&frame, &values, next),
+            (Some((frame, values)), Step::Explode(explode)) => explode.push(&frame, &values[0], next),
             (Some((frame, values)), Step::Reduce(reduce)) => reduce.push(&values, frame.rows(), next),
         });
         through_step.unwrap_or_else(|| match self.selection.apply(frame, self.sink.rows_wanted())? {
@@ -87,21 +89,28 @@ impl<'b> Rest<'_, 'b> {
 
 impl Pipeline {
     pub fn new(spec: &spec::Pipeline, setup: &Setup) -> Result<Pipeline> {
+        let types: Vec<_> = spec.values.iter().map(|value| value.ty.clone()).collect();
         let sink: Box<dyn Sink> = match &spec.sink {
             spec::Sink::Combine { keys, aggregates } => Box::new(Combiner::new(*keys, aggregates, setup)?),
             spec::Sink::Sort { keys, columns, limit } => Box::new(RunWriter::new(keys, *columns, *limit, 1)),
             spec::Sink::Pairs => Box::new(RunWriter::new(&KEY_AND_VALUE, 2, None, setup.partitions)),
             spec::Sink::Head { limit } => Box::new(Head { rows_left: *limit }),
-            spec::Sink::Write(encoding) => {
-                Box::new(Writer::new(encoding.clone(), spec.values.iter().map(|value| value.ty.clone()).collect()))
-            }
-            spec::Sink::Survey => Box::new(Survey::default()),
+            spec::Sink::Write(encoding) => Box::new(Writer::new(encoding, &types)),
+            spec::Sink::Insert { keys, encoding } => Box::new(Inserter::new(encoding, &types, *keys)),
+            spec::Sink::Survey { date_format } => Box::new(Survey::new(types, date_format.clone())),
         };
         let step = |spec: &spec::Step| {
-            let udf = setup.udfs.exclusive(&spec.udf);
-            let step = match spec.kind {
-                StepKind::Expand { outer } => Step::Expand(Expand { udf, outer }),
-                kind => Step::Reduce(Box::new(Reduce::new(udf, kind == StepKind::Combine))),
+            let outer = spec.kind == StepKind::Expand { outer: true };
+            let step = match (&spec.function, spec.kind) {
+                (&RowFunction::Explode { numbered }, _) => {
+                    Step::Explode(Explode { numbered, outer, ty: Type::Struct(spec.columns()) })
+                }
+                (RowFunction::Udf(call), StepKind::Expand { .. }) => {
+                    Step::Expand(Expand { udf: setup.udfs.exclusive(call), outer })
+                }
+                (RowFunction::Udf(call), kind) => {
+                    Step::Reduce(Box::new(Reduce::new(setup.udfs.exclusive(call), kind == StepKind::Combine)))
+                }
             };
             Ok((Selection::new(&spec.filters, &spec.arguments, setup)?, step))
         };

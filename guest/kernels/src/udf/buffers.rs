@@ -2,7 +2,8 @@
 
 use crate::{
     column::{Buffer, Column, List, Span, Texts, Values},
-    values::{decimal, json, time},
+    json,
+    values::{decimal, time},
 };
 use bytemuck::{Pod, cast_slice};
 use std::rc::Rc;

@@ -6,7 +6,7 @@ mod steps;
 
 pub use aggregate::UdfAccumulator;
 pub use buffers::to_buffers;
-pub use steps::{Expand, Next, Reduce};
+pub use steps::{Expand, Reduce};
 
 use crate::{
     Result,

@@ -3,16 +3,13 @@
 use super::{Admitted, Request, Udf};
 use crate::{
     Result,
-    column::{Column, Values, any_null, gather},
-    frame::{Batch, Columns, Frame},
+    column::{Column, Values, gather},
+    frame::{Columns, Frame},
     key,
     sort::{KEY_AND_VALUE, Sorter},
+    task::{Next, send_expanded, with_childless},
 };
 use std::rc::Rc;
-use weir_spec::Type;
-
-/// The rest of the pipeline. It says whether it wants more rows.
-pub type Next<'a> = &'a mut dyn FnMut(&Frame) -> Result<bool>;
 
 impl Udf {
     /// Gives `each` the rows that the function makes of these arguments, with their parents, until it says to stop.
@@ -35,44 +32,9 @@ impl Udf {
 
 /// A struct's fields are a row's columns.
 fn columns_of(rows: Column) -> Vec<Rc<Column>> {
-    let rows = Rc::new(rows);
-    let Values::Struct { fields, .. } = &rows.values else { return vec![rows] };
-    let with_nulls = |field: &Rc<Column>| match rows.nulls {
-        None => field.clone(),
-        Some(_) => Rc::new(Column::new(field.values.clone(), any_null(&[field.clone(), rows.clone()]))),
-    };
-    fields.iter().map(with_nulls).collect()
-}
-
-/// Each row that a function gave, beside the row that it came from.
-struct Expanded<'a> {
-    input: &'a Frame<'a>,
-    parents: &'a [u32],
-    generated: Columns<'a>,
-}
-
-impl Batch for Expanded<'_> {
-    fn rows(&self) -> usize {
-        self.parents.len()
-    }
-
-    fn width(&self) -> usize {
-        self.input.width() + self.generated.width()
-    }
-
-    fn decode(&self, column: usize, rows: Option<&[u32]>) -> Result<Rc<Column>> {
-        if let Some(generated) = column.checked_sub(self.input.width()) {
-            return self.generated.decode(generated, rows);
-        }
-        // Only the rows that are parents are decoded, each once, so a bad value in another is not used.
-        let parents = rows.map_or_else(|| self.parents.to_vec(), |rows| gather(self.parents, rows));
-        let mut distinct = Vec::new();
-        let mut place = |&parent: &u32| {
-            distinct.extend((distinct.last() != Some(&parent)).then_some(parent));
-            distinct.len() as u32 - 1
-        };
-        let places: Vec<u32> = parents.iter().map(&mut place).collect();
-        Ok(Rc::new(self.input.select(&distinct).column(column)?.take(&places)))
+    match &rows.values {
+        Values::Struct { fields, .. } => (0..fields.len()).map(|at| rows.field(at)).collect(),
+        _ => vec![Rc::new(rows)],
     }
 }
 
@@ -85,10 +47,7 @@ pub struct Expand {
 impl Expand {
     pub fn push(&self, input: &Frame, arguments: &[Rc<Column>], next: Next) -> Result<()> {
         let (admitted, ty) = (self.udf.admit(arguments, input.rows(), None), &self.udf.call.returns);
-        let mut send = |rows: Column, parents: &[u32]| {
-            let generated = Columns { columns: &columns_of(rows), rows: parents.len() };
-            next(&Frame::after(&Expanded { input, parents, generated }, input.source_width()))
-        };
+        let mut send = |rows: Column, parents: &[u32]| send_expanded(input, parents, &columns_of(rows), next);
         // The last parent that the function named, and the first row that has not been sent on.
         let (mut latest, mut unsent) = (0, 0);
         let mut each = |rows: Column, parents: Vec<u32>| {
@@ -104,7 +63,8 @@ impl Expand {
             if !self.outer {
                 return send(rows, &parents);
             }
-            let (rows, parents) = with_childless(rows, &parents, &mut unsent, ty);
+            let (rows, parents) = with_childless(rows, &parents, unsent..unsent, ty);
+            unsent = parents.last().map_or(unsent, |last| last + 1);
             send(rows, &parents)
         };
         let wants_more = admitted.count == 0 || self.udf.rows(&admitted, Vec::new(), &mut each)?;
@@ -114,18 +74,6 @@ impl Expand {
         }
         Ok(())
     }
-}
-
-/// Adds a NULL row for each parent from `unsent` on that was passed over.
-fn with_childless(rows: Column, parents: &[u32], unsent: &mut u32, ty: &Type) -> (Column, Vec<u32>) {
-    let (mut all, mut places) = (Vec::new(), Vec::new());
-    for &parent in parents {
-        all.extend(*unsent..parent);
-        places.push(all.len() as u32);
-        all.push(parent);
-        *unsent = parent + 1;
-    }
-    (rows.spread(&places, all.len(), ty), all)
 }
 
 /// Streams sorted keys and values through a reducer. As a combiner it first sorts them itself, a lot at a time.

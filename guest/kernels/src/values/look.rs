@@ -1,8 +1,8 @@
 //! What a field looks like, for inferring its column's type.
 
-use super::{decimal::POWERS_OF_TEN, parse::parse_integer, time};
+use super::{decimal::POWERS_OF_TEN, foreign, parse::parse_integer, time};
 use crate::column::Column;
-use weir_spec::{Census, Look, MAX_PRECISION};
+use weir_spec::{Census, Look, MAX_PRECISION, Spelling};
 
 pub fn is_marker(text: &[u8]) -> bool {
     matches!(text, b"NA" | b"N/A" | b"NULL" | b"\\N" | b"-")
@@ -10,6 +10,17 @@ pub fn is_marker(text: &[u8]) -> bool {
 
 pub fn look(text: &[u8]) -> Look {
     let text = text.trim_ascii();
+    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+    if let [b'1'..=b'9', rest @ ..] = unsigned
+        && unsigned.len() < 16
+    {
+        // Most of what is looked at is a small number.
+        match rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count()) {
+            (_, []) => return Look::Integer,
+            ([] | [_] | [_, _], [b'.', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9']) => return Look::PointOrThousands,
+            _ => {}
+        }
+    }
     if let Ok(value) = fast_float2::parse(text) {
         return number_look(text, value);
     }
@@ -19,9 +30,8 @@ pub fn look(text: &[u8]) -> Look {
         _ if text.eq_ignore_ascii_case(b"true") || text.eq_ignore_ascii_case(b"false") => Look::Bool,
         _ if time::parse_date(text).is_some() => Look::Date,
         _ if time::parse_timestamp(text).is_some() => Look::Timestamp,
-        _ if is_foreign_number(text) => Look::ForeignNumber,
-        _ if is_foreign_time(text) => Look::ForeignTime,
-        _ => Look::Word,
+
+        _ => foreign::look(text).unwrap_or(Look::Word),
     }
 }
 
@@ -81,51 +91,21 @@ fn rounds_to(size: f64, digits: u64, places: usize) -> bool {
     }
 }
 
-/// Digits in thousands, with a decimal comma, or beside a currency or percent sign.
-fn is_foreign_number(text: &[u8]) -> bool {
-    let Ok(text) = str::from_utf8(text) else { return false };
-    let number =
-        text.trim_start_matches(['-', '−', '$', '€', '£', '¥', ' ']).trim_end_matches(['%', '€', ' ', '\u{A0}']);
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let is_whole = |whole: &str| {
-        let mut groups = whole.split([',', '.', '\'', '’', ' ', '\u{A0}', '\u{202F}']);
-        let leads = |first: &str| is_digits(first) && (first == whole || (first.len() <= 3 && !first.starts_with('0')));
-        groups.next().is_some_and(leads) && groups.all(|group| group.len() == 3 && is_digits(group))
-    };
-    let is_fraction =
-        |mark: char| number.split_once(mark).is_some_and(|(whole, places)| is_whole(whole) && is_digits(places));
-    let is_address = number.matches('.').count() == 3;
-    number.starts_with(|c: char| c.is_ascii_digit())
-        && !is_address
-        && (is_whole(number) || is_fraction(',') || is_fraction('.'))
-}
-
-/// A day and a month in either order, then a year, and perhaps a time of day.
-fn is_foreign_time(text: &[u8]) -> bool {
-    const MONTHS: [&[u8; 3]; 12] =
-        [b"jan", b"feb", b"mar", b"apr", b"may", b"jun", b"jul", b"aug", b"sep", b"oct", b"nov", b"dec"];
-    let mut parts = text.split(|byte| b"/-., :".contains(byte)).filter(|part| !part.is_empty());
-    let (Some(first), Some(second), Some(year)) = (parts.next(), parts.next(), parts.next()) else { return false };
-    let is_day = |part: &[u8]| part.len() <= 2 && matches!(parse_integer(part), Some(1..=31));
-    let is_month = |part: &[u8]| match part.get(..3) {
-        Some(start) => MONTHS.iter().any(|month| start.eq_ignore_ascii_case(*month)),
-        None => matches!(parse_integer(part), Some(1..=12)),
-    };
-    let mark = text[first.len()];
-    let is_year = match parse_integer(year) {
-        Some(1900..=2199) => true,
-        // Versions, addresses and times of day have short parts too.
-        Some(_) => year.len() == 2 && b"/-".contains(&mark) && memchr::memchr_iter(mark, text).count() == 2,
-        None => false,
-    };
-    is_year && ((is_day(first) && is_month(second)) || (is_month(first) && is_day(second)))
+/// The same, where the user has named the format of the times.
+pub fn look_as(text: &[u8], date_format: Option<&Spelling>) -> Look {
+    match date_format {
+        Some(format @ Spelling::Pattern(_)) if time::parse_with_format(text.trim_ascii(), format).is_some() => {
+            Look::Patterned
+        }
+        _ => look(text),
+    }
 }
 
 /// Adds a column of text to a census.
-pub fn survey(column: &Column, census: &mut Census) {
+pub fn survey(column: &Column, date_format: Option<&Spelling>, census: &mut Census) {
     let texts = column.texts();
     for row in 0..column.rows() {
-        let look = match look(texts.get(row)) {
+        let look = match look_as(texts.get(row), date_format) {
             _ if column.is_null(row) => Look::Empty,
             Look::Empty => Look::Marker,
             look => look,
@@ -144,18 +124,28 @@ mod tests {
         for _ in 0..100_000 {
             bits = bits.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             let value = (bits >> 11) as f64 / 10f64.powi((bits >> 8) as i32 & 31);
-            assert_eq!(look(format!("{value:?}").as_bytes()), Look::Fraction, "{value:?}");
+            assert!(
+                matches!(look(format!("{value:?}").as_bytes()), Look::Fraction | Look::PointOrThousands),
+                "{value:?}"
+            );
         }
     }
 
     #[test]
     fn near_numbers_and_near_times_are_told_apart() {
-        let cases: [(Look, &[&str]); 6] = [
+        let cases: [(Look, &[&str]); 13] = [
             (Look::Fraction, &["0.10000000000000001", "2.50000000000000000000", "5e-324", "NaN", "-inf", ".5", "5."]),
             (Look::LongFraction, &["12345678901234567.25", "1700000000.123456789", "9007199254740993.0"]),
             (Look::Code, &["1234e567", "1e-999", "12345678901234567890e1"]),
-            (Look::ForeignNumber, &["1,200", "-2,5", "1.234,56", "1,234,567.8", "1 200", "$3", "12.5%"]),
-            (Look::ForeignTime, &["31/01/2027", "1/31/27 8:00", "31.01.2027", "02/Mar/2026:08:00:00", "Jan 5, 2027"]),
+            (Look::PointOrThousands, &["1.234", "-120.000"]),
+            (Look::CommaOrThousands, &["1,200", "-120,000"]),
+            (Look::DecimalComma, &["-2,5", "0,125", "1.234,56", "1 234,5", "1234,567", "1,5E-3"]),
+            (Look::Grouped, &["1 200", "1'200", "12\u{A0}000", "−3"]),
+            (Look::Quantity, &["$3", "12.5%", "1.234,50 €"]),
+            (Look::DayFirst, &["31/01/2027", "31.01.27 8:00"]),
+            (Look::MonthFirst, &["1/31/27 8:00 PM", "01-13-2027"]),
+            (Look::EitherFirst, &["03/04/2027", "3/4/27"]),
+            (Look::NamedMonth, &["02/Mar/2026:08:00:00 +0100", "Jan 5, 2027", "5-Jan-27", "5 January 2027"]),
             (Look::Word, &["192.168.100.200", "10.1.20.3", "1.2.10", "08:10:20", "10-11-12-13-14-15", "1,2,3", "5G"]),
         ];
         for (expected, texts) in cases {

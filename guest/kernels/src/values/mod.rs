@@ -2,7 +2,8 @@
 
 pub mod decimal;
 mod digits;
-pub mod json;
+
+pub mod foreign;
 pub mod look;
 pub mod parse;
 pub mod render;

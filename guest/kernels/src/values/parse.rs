@@ -3,15 +3,14 @@
 use super::{
     decimal,
     digits::{self, Months, UNSURE},
-    json,
     look::{is_marker, look, number_look},
     short, time,
 };
 use crate::{
     column::{Column, Scalar, Span, Texts, TextsBuilder, Values, positions},
-    simd,
+    json, simd,
 };
-use weir_spec::{Look, TimeFormat, Type, Value};
+use weir_spec::{Look, Spelling, Type, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -20,31 +19,22 @@ pub enum Mode {
     /// The same, but what the type would not give back (`007`) does not fit.
     Inferred,
     Cast,
-    /// What does not fit is NULL.
-    TryCast,
-    /// A value inside JSON: spelled as in a field, but what does not fit is NULL.
-    Element,
-}
-
-impl Mode {
-    fn is_lenient(self) -> bool {
-        matches!(self, Mode::TryCast | Mode::Element)
-    }
 }
 
 pub struct Parser<'a> {
     pub ty: &'a Type,
-    pub format: Option<&'a TimeFormat>,
+    pub format: Option<&'a Spelling>,
     pub mode: Mode,
 }
 
-/// The first row whose text does not fit.
-pub struct Misfit(pub usize);
+/// A column, and the rows that are NULL in it because their text did not fit.
+pub type Parsed = (Column, Vec<u32>);
 
 /// The value that a script's text stands for, if it is one of type `ty`.
 pub fn literal(text: &str, ty: &Type) -> Option<Value> {
     let parser = Parser { ty, format: None, mode: Mode::Cast };
-    parser.column(Texts::repeat(text.as_bytes(), 1), None).ok()?.value(0)
+    let (column, misfits) = parser.column(&Texts::repeat(text.as_bytes(), 1), None);
+    column.value(0).filter(|_| misfits.is_empty())
 }
 
 pub fn parse_integer(text: &[u8]) -> Option<i64> {
@@ -74,40 +64,40 @@ type FirstPass<T> = (Vec<T>, bool);
 
 impl Parser<'_> {
     /// The rows in `nulls` are NULL whatever their text.
-    pub fn column(&self, texts: Texts, nulls: Option<Vec<bool>>) -> Result<Column, Misfit> {
+    pub fn column(&self, texts: &Texts, nulls: Option<Vec<bool>>) -> Parsed {
         let (rows, strict) = (texts.spans.len(), self.mode == Mode::Inferred);
-        let is_cast = matches!(self.mode, Mode::Cast | Mode::TryCast);
+        let is_cast = self.mode == Mode::Cast;
         // A column's numbers are much alike, so a few of them tell which first pass will pay.
         let is_short = || texts.spans.iter().take(8).filter(|span| span.len() > 8).count() < 4;
         let fractions = |unit| {
-            if strict { short::fractions::<true>(&texts, unit) } else { short::fractions::<false>(&texts, unit) }
+            if strict { short::fractions::<true>(texts, unit) } else { short::fractions::<false>(texts, unit) }
         };
-        let rest = Rest { mode: self.mode, texts: &texts, nulls };
+        let rest = Rest { mode: self.mode, texts, nulls };
         match (self.ty, self.format) {
             (Type::String, _) => {
                 let nulls = rest.nulls;
-                Ok(Column::of_texts(texts, nulls))
+                (Column::of_texts(texts.clone(), nulls), Vec::new())
             }
-            (Type::Null, _) => match (0..rows).find(|&row| !rest.nulls.as_ref().is_some_and(|nulls| nulls[row])) {
-                Some(row) => Err(Misfit(row)),
-                None => Ok(Column::repeat(&Value::Null, self.ty, rows)),
-            },
+            (Type::Null, _) => {
+                let has_value = |&row: &u32| !rest.nulls.as_ref().is_some_and(|nulls| nulls[row as usize]);
+                (Column::nulls(self.ty, rows), (0..rows as u32).filter(has_value).collect())
+            }
             (Type::Binary, _) if is_cast => {
                 let nulls = rest.nulls;
-                Ok(Column::new(Values::Bytes(texts), nulls))
+                (Column::new(Values::Bytes(texts.clone()), nulls), Vec::new())
             }
-            (Type::Binary, _) => rest.reject(from_hex(&texts, rest.nulls.clone())),
+            (Type::Binary, _) => rest.reject(from_hex(texts, rest.nulls.clone())),
             (Type::Json | Type::Array(_) | Type::Map(_) | Type::Struct(_), _) => {
-                rest.reject(json::parse(&texts, rest.nulls.as_deref(), self.ty))
+                rest.reject(json::parse(texts, rest.nulls.as_deref(), self.ty))
             }
             (Type::Bool, _) => rest.settle_bools(|text| parse_bool(text).filter(|_| !strict || text.len() > 3)),
             (Type::Int | Type::Long, _) => {
                 let most = if *self.ty == Type::Int { i32::MAX.into() } else { i64::MAX };
                 let plain = |bytes: &[u8], span| digits::integer(bytes, span, most);
                 let first = match is_short() {
-                    true if strict => short::integers::<true>(&texts),
-                    true => short::integers::<false>(&texts),
-                    false => each(&texts, plain),
+                    true if strict => short::integers::<true>(texts),
+                    true => short::integers::<false>(texts),
+                    false => each(texts, plain),
                 };
                 rest.settle(first, plain, |text| {
                     let whole = if is_cast { truncate(text) } else { text };
@@ -116,7 +106,7 @@ impl Parser<'_> {
                 })
             }
             (Type::Double, _) => {
-                let first = if is_short() { fractions(1.0) } else { each(&texts, plain_float) };
+                let first = if is_short() { fractions(1.0) } else { each(texts, plain_float) };
                 rest.settle(first, plain_float, |text| {
                     let exact =
                         |&value: &f64| !strict || matches!(number_look(text, value), Look::Integer | Look::Fraction);
@@ -132,7 +122,7 @@ impl Parser<'_> {
                     };
                     (fractions(decimal::EXACT_POWERS[usize::from(scale)]).0.into_iter().map(whole).collect(), true)
                 } else {
-                    each(&texts, plain)
+                    each(texts, plain)
                 };
                 let exact = |text: &[u8]| matches!(look(text), Look::Integer | Look::LongInteger | Look::HugeInteger);
                 rest.settle(first, plain, |text| {
@@ -146,7 +136,7 @@ impl Parser<'_> {
                 rest.settle((vec![UNSURE; rows], true), |_, _| UNSURE, parse)
             }
             (Type::Date, None) => rest.settle(
-                each(&texts, with_months(Months::date)),
+                each(texts, with_months(Months::date)),
                 |_, _| UNSURE,
                 |text| {
                     if is_cast {
@@ -157,7 +147,7 @@ impl Parser<'_> {
                 },
             ),
             (Type::Timestamp, None) => {
-                rest.settle(each(&texts, with_months(Months::timestamp)), |_, _| UNSURE, time::parse_timestamp)
+                rest.settle(each(texts, with_months(Months::timestamp)), |_, _| UNSURE, time::parse_timestamp)
             }
         }
     }
@@ -250,17 +240,15 @@ struct Rest<'a> {
 }
 
 impl Rest<'_> {
-    /// Takes a column in which the `bad` rows are NULL, and fails unless they may be.
-    fn reject(&self, (column, bad): (Column, Vec<bool>)) -> Result<Column, Misfit> {
+    /// Takes a column in which the `bad` rows are NULL, and sorts out those that only mean NULL.
+    fn reject(&self, (column, bad): (Column, Vec<bool>)) -> Parsed {
         let is_field = matches!(self.mode, Mode::Declared | Mode::Inferred);
         let means_null = |text: &[u8]| is_field && (text.is_empty() || is_marker(text));
-        let misfit = positions(&bad)
-            .into_iter()
-            .find(|&row| !self.mode.is_lenient() && !means_null(self.texts.get(row as usize).trim_ascii()));
-        misfit.map_or(Ok(column), |row| Err(Misfit(row as usize)))
+        let misfits = positions(&bad).into_iter().filter(|&row| !means_null(self.texts.get(row as usize).trim_ascii()));
+        (column, misfits.collect())
     }
 
-    fn settle_bools(self, parse: impl Fn(&[u8]) -> Option<bool>) -> Result<Column, Misfit> {
+    fn settle_bools(self, parse: impl Fn(&[u8]) -> Option<bool>) -> Parsed {
         let plain = |bytes: &[u8], span: Span| {
             let word = u64::from_le_bytes(*simd::array(bytes, span.start())) | 0x20_2020_2020;
             let is = |text: [u8; 8], len: usize| {
@@ -270,8 +258,8 @@ impl Rest<'_> {
             if yes | no { yes.into() } else { UNSURE }
         };
         let first = each(self.texts, plain);
-        let Column { values, nulls } = self.settle(first, |_, _| UNSURE, |text| parse(text).map(i64::from))?;
-        Ok(Column::of(i64::unwrap(&values).iter().map(|&value| value == 1).collect(), nulls))
+        let (Column { values, nulls }, misfits) = self.settle(first, |_, _| UNSURE, |text| parse(text).map(i64::from));
+        (Column::of(i64::unwrap(&values).iter().map(|&value| value == 1).collect(), nulls), misfits)
     }
 
     /// Tries `plain` on each of them, and then the `general` parser.
@@ -281,13 +269,13 @@ impl Rest<'_> {
         (mut values, maybe_unsure): FirstPass<T>,
         plain: impl Fn(&[u8], Span) -> T,
         general: impl Fn(&[u8]) -> Option<T>,
-    ) -> Result<Column, Misfit> {
+    ) -> Parsed {
         let unsure = if maybe_unsure { unsure_rows(&values) } else { Vec::new() };
         if unsure.is_empty() {
-            return Ok(Column::of(values, self.nulls));
+            return (Column::of(values, self.nulls), Vec::new());
         }
         let (bytes, is_field) = (&self.texts.bytes[..], matches!(self.mode, Mode::Declared | Mode::Inferred));
-        let mut nulls = self.nulls.unwrap_or_else(|| vec![false; values.len()]);
+        let (mut nulls, mut misfits) = (self.nulls.unwrap_or_else(|| vec![false; values.len()]), Vec::new());
         for row in unsure.into_iter().map(|row| row as usize) {
             let span = self.texts.spans[row];
             if nulls[row] | (is_field & span.is_empty()) {
@@ -298,12 +286,12 @@ impl Rest<'_> {
             if values[row].is_unsure() {
                 let text = span.of(bytes).trim_ascii();
                 let value = general(text);
-                if value.is_none() && !self.mode.is_lenient() && !(is_field && (text.is_empty() || is_marker(text))) {
-                    return Err(Misfit(row));
+                if value.is_none() && !(is_field && (text.is_empty() || is_marker(text))) {
+                    misfits.push(row as u32);
                 }
                 (values[row], nulls[row]) = (value.unwrap_or_default(), value.is_none());
             }
         }
-        Ok(Column::of(values, Some(nulls)))
+        (Column::of(values, Some(nulls)), misfits)
     }
 }

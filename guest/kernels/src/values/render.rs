@@ -1,8 +1,9 @@
 //! Values to text, a column at a time.
 
-use super::{json, time};
+use super::time;
 use crate::{
     column::{Column, Span, Texts, TextsBuilder, padded},
+    json,
     simd::{array_mut, item},
 };
 use std::rc::Rc;

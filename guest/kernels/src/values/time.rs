@@ -1,7 +1,7 @@
 //! The calendar, for the years 1 to 9999, and the ways in which times are written.
 
 use super::decimal;
-use weir_spec::TimeFormat;
+use weir_spec::Spelling;
 
 pub const SECOND: i64 = 1_000_000;
 pub const MINUTE: i64 = 60 * SECOND;
@@ -129,13 +129,14 @@ pub fn with_fraction_and_zone(mut micros: i64, rest: &[u8]) -> Option<i64> {
     checked(if sign == b'+' { micros - offset } else { micros + offset })
 }
 
-pub fn parse_with_format(text: &[u8], format: &TimeFormat) -> Option<i64> {
+pub fn parse_with_format(text: &[u8], format: &Spelling) -> Option<i64> {
     match format {
-        TimeFormat::Epoch { digits } => {
+        Spelling::Epoch { digits } => {
             let nanos = decimal::parse(text, 9 - digits)?;
             checked(i64::try_from(nanos.div_euclid(1000)).ok()?)
         }
-        TimeFormat::Pattern(pattern) => {
+        Spelling::Calendar { .. } | Spelling::Number { .. } => parse_timestamp(text),
+        Spelling::Pattern(pattern) => {
             let parts = jiff::fmt::strtime::parse(pattern, text).ok()?;
             if let Some(instant) = parts.timestamp() {
                 return checked(instant.as_microsecond());

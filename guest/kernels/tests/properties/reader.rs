@@ -4,31 +4,33 @@ use proptest::{collection::vec, option, prelude::*, sample::select};
 use weir_kernels::{
     column::padded,
     delimited::{Reader, find_record, sniff},
+    read::Records,
 };
-use weir_spec::{Dialect, FileLayout, ReadOptions, SniffRequest};
+use weir_spec::{Dialect, ReadOptions, SniffRequest, TextLayout, Type};
 
 type Rows = Vec<Vec<String>>;
 
-fn layout(delimiter: &str, width: usize) -> FileLayout {
+fn layout(delimiter: &str, width: usize) -> TextLayout {
     let dialect = Dialect { delimiter: delimiter.into(), ..Dialect::default() };
-    FileLayout { name: String::new(), dialect, width, header: Vec::new(), positions: Vec::new() }
+    TextLayout { dialect, width, keeps_empty_rows: true, ..TextLayout::default() }
 }
 
 /// Reads as the host does: what a block leaves unread begins the next. Gives the rows and lines, or the first fault.
-fn read_in_blocks(layout: &FileLayout, bytes: &[u8], block_sizes: &[usize]) -> Result<(Rows, usize), String> {
-    let (mut reader, mut rows, mut lines) = (Reader::new(layout.clone()), Rows::new(), 0);
+fn read_in_blocks(layout: &TextLayout, bytes: &[u8], block_sizes: &[usize]) -> Result<(Rows, usize), String> {
+    let (mut reader, mut rows, mut lines) = (Reader::new(layout.clone()).unwrap(), Rows::new(), 0);
     let (mut start, mut end, mut sizes) = (0, 0, block_sizes.iter().cycle());
     while end < bytes.len() {
         end = bytes.len().min(end + sizes.next().unwrap());
-        let records = reader.read(padded(&bytes[start..end]), usize::MAX, end == bytes.len());
-        let columns: Vec<_> = (0..layout.width).map(|position| records.text_column(position)).collect();
+        let (records, extent) = reader.read(padded(&bytes[start..end]), usize::MAX, end == bytes.len());
+        let columns: Vec<_> =
+            (0..layout.width).map(|position| records.cells(position, None, &Type::String).0).collect();
         for row in 0..records.rows() {
-            rows.push(columns.iter().map(|column| column.texts().str(row).to_owned()).collect());
+            rows.push(columns.iter().map(|column| column.str(row).to_owned()).collect());
         }
-        if let Some(fault) = records.fault {
-            return Err(fault.message);
+        if let Some(bad) = extent.bad.first() {
+            return Err(bad.fault.message.clone());
         }
-        (start, lines) = (start + records.len, lines + records.lines);
+        (start, lines) = (start + extent.len, lines + extent.lines);
     }
     assert_eq!(start, bytes.len(), "bytes were left unread without a fault");
     Ok((rows, lines))
@@ -125,7 +127,7 @@ proptest! {
         let (bytes, layout) = (&bytes[..bytes.len().min(short)], layout(delimiter, width));
         let whole = read_in_blocks(&layout, bytes, &[bytes.len()]);
         prop_assert_eq!(read_in_blocks(&layout, bytes, &block_sizes).ok(), whole.ok());
-        prop_assert!(find_record(&layout, bytes).is_none_or(|start| bytes[start - 1] == b'\n'));
+        prop_assert!(find_record(&layout, bytes, 0).is_none_or(|start| bytes[start - 1] == b'\n'));
     }
 
     #[test]
@@ -139,11 +141,11 @@ proptest! {
     ) {
         let (delimiter, line_separator) = (delimiter.map(Into::into), line_separator.map(Into::into));
         let options = ReadOptions { delimiter, line_separator, header, skip, ..ReadOptions::default() };
-        let request = SniffRequest { options, declared: Vec::new(), earlier_header: Vec::new(), census: true };
+        let request = SniffRequest { options, census: true, ..SniffRequest::default() };
         match sniff(&request, &bytes, whole) {
             Ok(Some(sniffed)) => {
                 prop_assert!(sniffed.data_offset <= bytes.len() as u64);
-                prop_assert_eq!(sniffed.census.len(), sniffed.width);
+                prop_assert_eq!(sniffed.census.len(), sniffed.format.as_ref().and_then(|format| format.text()).map_or(0, |text| text.width));
             }
             Ok(None) => prop_assert!(!whole, "it asked for more of a file that has ended"),
             Err(fault) => prop_assert!(fault.hint.is_some()),

@@ -17,16 +17,16 @@ const EPOCH: civil::DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 const DAYS: std::ops::Range<i64> = -719_162..2_932_897;
 
 /// The texts lie side by side, so a parser that reads past the end of one meets the digits of the next.
-fn parse_all<T: Scalar>(texts: &[String], ty: &Type, mode: Mode) -> Option<Vec<Option<T>>> {
+fn parse_all<T: Scalar>(texts: &[String], ty: &Type, mode: Mode) -> Vec<Option<T>> {
     let mut builder = TextsBuilder::default();
     texts.iter().for_each(|text| builder.push(text.as_bytes()));
-    let column = Parser { ty, format: None, mode }.column(builder.finish(), None).ok()?;
-    Some((0..texts.len()).map(|row| (!column.is_null(row)).then(|| column.as_slice()[row])).collect())
+    let (column, _) = Parser { ty, format: None, mode }.column(&builder.finish(), None);
+    (0..texts.len()).map(|row| (!column.is_null(row)).then(|| column.as_slice()[row])).collect()
 }
 
 /// `None` for each text that does not fit.
 fn parsed<T: Scalar>(texts: &[String], ty: &Type) -> Vec<Option<T>> {
-    parse_all(texts, ty, Mode::TryCast).unwrap()
+    parse_all(texts, ty, Mode::Cast)
 }
 
 fn rendered<T: Scalar>(values: &[T], ty: &Type) -> Vec<String> {
@@ -93,7 +93,7 @@ proptest! {
         text in "(-[1-9]|-0[0-9]|\\+?[0-9])[0-9]{0,19}",
     ) {
         let exact = text.parse::<i64>().ok().filter(|value| value.to_string() == text);
-        prop_assert_eq!(parse_all(&[text], &Type::Long, Mode::Inferred), exact.map(|value| vec![Some(value)]));
+        prop_assert_eq!(parse_all(&[text], &Type::Long, Mode::Inferred), [exact]);
     }
 
     #[test]

@@ -50,9 +50,13 @@ impl Session {
         let entry = &outline::without_backslashes(entry);
         for (index, statement) in statements.iter().enumerate() {
             match &statement.value {
-                Role::Query => self.query(entry, statement.span)?,
+                Role::Query | Role::Change => {
+                    self.query(entry, statement.span)?;
+                    self.arguments.earlier_queries += usize::from(statement.value == Role::Query);
+                }
                 Role::Declaration(subject) => {
-                    let mut next = statements[index..].iter().take_while(|later| later.value != Role::Query);
+                    let mut next =
+                        statements[index..].iter().take_while(|later| matches!(later.value, Role::Declaration(_)));
                     let input_follows = next.any(|later| later.value == Role::Declaration(Subject::Input));
                     self.declare(subject, entry, statement.span, input_follows)?;
                 }
@@ -66,7 +70,7 @@ impl Session {
         self.terminal = Arc::new(self.terminal.successor());
         let outcome = self.runner.run(&script.text, &self.arguments, &self.terminal, |checked| checked.run());
         outcome.map_err(|error| script.relocate(error, span))?;
-        self.arguments.earlier_queries += 1;
+
         anstream::eprintln!("Time: {:.3} s", started.elapsed().as_secs_f64());
         Ok(())
     }

@@ -1,21 +1,23 @@
 //! What the user should know of how an input was read.
 
-use super::Seen;
-use weir_ql::{counted, script::Input};
-use weir_spec::{Declared, Sniffed, fold_case};
+use super::sniff::Seen;
+use weir_ql::{counted, plan::Schema, script::Input};
+use weir_spec::{Declared, Sniffed, Spelling, fold_case};
 
 const SETTLE: &str = "`with (header = true)` or `false` settles it";
 
 /// Each kind of note is given once, for the first file that earns it.
-pub fn notes(seen: &[Seen], input: &Input) -> Vec<String> {
-    let first = |files: &[Seen], note: &dyn Fn(&Sniffed) -> Option<String>| {
-        files.iter().find_map(|seen| Some(format!("{}: {}", seen.file.name, note(&seen.sniffed)?)))
+pub fn notes(seen: &[Seen], input: &Input, schema: &Schema) -> Vec<String> {
+    let first = |files: &[Seen], note: &dyn Fn(&Seen) -> Option<String>| {
+        files.iter().find_map(|seen| Some(format!("{}: {}", seen.file.name, note(seen)?)))
     };
     let notes = [
-        first(seen, &title),
-        first(seen, &total),
-        first(&seen[..seen.len().min(1)], &guess),
-        first(seen, &|sniffed| other_names(sniffed, &input.declared)).filter(|_| input.options.header.is_none()),
+        first(seen, &|seen| title(&seen.sniffed)),
+        first(seen, &|seen| total(&seen.sniffed)),
+        first(&seen[..seen.len().min(1)], &|seen| guess(&seen.sniffed)),
+        first(seen, &|seen| other_names(&seen.sniffed, &input.declared))
+            .filter(|_| input.options.header.is_none() && !schema.has_keys),
+        first(seen, &|_| decimal_commas(schema)).filter(|_| input.options.decimal.is_none() && schema.inferred),
         first(seen, &no_tabs).filter(|_| input.options.delimiter.is_none()),
     ];
     notes.into_iter().flatten().collect()
@@ -47,8 +49,17 @@ fn other_names(sniffed: &Sniffed, layout: &[Declared]) -> Option<String> {
 }
 
 /// The name `.tsv` decides the delimiter, even where it is wrong.
-fn no_tabs(sniffed: &Sniffed) -> Option<String> {
-    let is_divided = sniffed.header.as_ref().is_some_and(|header| header.names[0].contains([',', ';', '|']));
-    (sniffed.dialect.delimiter == "\t" && sniffed.width == 1 && is_divided)
+fn no_tabs(seen: &Seen) -> Option<String> {
+    let is_divided = seen.sniffed.header.as_ref()?.names.first()?.contains([',', ';', '|']);
+    (seen.format.text()?.dialect.delimiter == "\t" && seen.width() == 1 && is_divided)
         .then(|| "has no tabs, so it is one column; `with (delimiter = '…')` names another delimiter".into())
+}
+
+/// `1,2` could be a list.
+fn decimal_commas(schema: &Schema) -> Option<String> {
+    let has_commas = |column: &&Declared| {
+        column.format == Some(Spelling::Number { mark: ',' }) && column.ty == weir_spec::Type::Double
+    };
+    let column = schema.columns.iter().map(|column| &column.declared).find(has_commas)?;
+    Some(format!("read `{}` as numbers with decimal commas", weir_spec::excerpt(column.name.as_bytes())))
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    input::{LONGEST_RECORD, OpenFile, too_long},
+    input::{OpenFile, too_long},
 };
 use std::{
     io::{self, Read},
@@ -18,7 +18,7 @@ use std::{
     sync::{Arc, atomic::Ordering},
 };
 use weir_sandbox::{Instance, Task};
-use weir_spec::{Failure, PADDING};
+use weir_spec::{Failure, LONGEST_RECORD, PADDING, RecordPlace};
 
 /// A block, its index and a few columns of it stay in a core's own cache.
 const BLOCK: usize = 256 << 10;
@@ -34,7 +34,7 @@ struct Place {
 }
 
 impl Run<'_> {
-    pub(super) fn map(&mut self, files: &[OpenFile], division: &Division) -> Result<()> {
+    pub(super) fn map(&mut self, files: &[Arc<OpenFile>], division: &Division) -> Result<()> {
         let (stage, workers) = (&self.job.stages[0], self.workers);
         let mapper = Mapper { launch: self.launch(0, division), pipelines: stage.pipelines.len(), files, workers };
         let mut place = Place::default();
@@ -67,7 +67,7 @@ impl Run<'_> {
     fn take_map_results(
         &mut self,
         outbox: &Outbox,
-        files: &[OpenFile],
+        files: &[Arc<OpenFile>],
         place: &mut Place,
         division: &Division,
     ) -> Result<ControlFlow<()>> {
@@ -81,10 +81,10 @@ impl Run<'_> {
                     self.workers.control.stats.lock().lines_read += lines;
                 }
                 Some(Event::Log { function, line }) => self.log(&function, &line)?,
+                Some(Event::Tally(tally)) => self.outputs.tally(&files[place.file], place.line, tally)?,
                 Some(Event::Piece(piece)) => self.deliver(0, 0, piece, division)?,
                 Some(Event::Failure(pipeline, failure)) => {
-                    let at =
-                        failure.line.map(|line| format!("{}:{}", files[place.file].file.name, place.line + line + 1));
+                    let at = failure.place.map(|at| files[place.file].place(place.line + at.line, Some(at.offset)));
                     self.fail(0, pipeline, failure, &at.unwrap_or_default())?;
                 }
                 None => return self.end_task(division).map(ControlFlow::Continue),
@@ -97,7 +97,7 @@ impl Run<'_> {
 struct Mapper<'a> {
     launch: Launch,
     pipelines: usize,
-    files: &'a [OpenFile],
+    files: &'a [Arc<OpenFile>],
     workers: &'a Workers<'a>,
 }
 
@@ -119,16 +119,17 @@ impl Mapper<'_> {
     }
 
     fn guess_start(&self, instance: &mut Instance, split: Split) -> Result<Option<u64>> {
-        let OpenFile { file, layout, .. } = &self.files[split.file];
-        // From just before the split, in case a record begins exactly with it.
-        let from = split.start.saturating_sub(layout.dialect.terminator().len() as u64);
+        let OpenFile { file, layout, .. } = &*self.files[split.file];
         let mut len = 16 << 10;
         loop {
+            // What comes before the split helps to tell where its first record begins.
+            let from = split.start.saturating_sub(len / 4);
             let mut bytes = Vec::with_capacity(len as usize);
             let read = file.read_from(from, Arc::default()).and_then(|stream| stream.take(len).read_to_end(&mut bytes));
             read.map_err(|error| Error::reading(&file.name, &error))?;
-            let found = instance.find_record(layout, &bytes)?;
-            if found.is_some() || len >= (split.end - from).min(LONGEST_RECORD as u64 / 16) {
+            let found =
+                instance.find_record(&layout.format, &bytes, bytes.len().min((split.start - from) as usize) as u32)?;
+            if found.is_some() || len >= (2 * (split.end - split.start)).min(LONGEST_RECORD as u64 / 16) {
                 return Ok(found.map(|distance| from + u64::from(distance)));
             }
             len *= 8;
@@ -143,20 +144,24 @@ impl Mapper<'_> {
         block: &mut Vec<u8>,
         outbox: &Outbox,
     ) -> Result<ControlFlow<()>> {
-        let OpenFile { file, layout, .. } = &self.files[split.file];
+        let OpenFile { file, layout, .. } = &*self.files[split.file];
         let unreadable = |error| Error::reading(&file.name, &error);
         let mut stream = file.read_from(split.start, self.workers.control.bytes_done.clone()).map_err(unreadable)?;
         instance.open(task, layout)?;
         // Wide rows need larger blocks to make batches worth the name.
-        let usual = (layout.width << 10).clamp(BLOCK, 8 * BLOCK);
+        let usual = (layout.format.text().map_or(0, |text| text.width) << 10).clamp(BLOCK, 8 * BLOCK);
         let (mut offset, mut lines, mut held, mut stalled) = (split.start, 0, 0, false);
         while offset < split.end {
             let left = (split.end - offset).min(u32::MAX.into()) as usize;
             let wanted =
                 if stalled { (held * 2).min(LONGEST_RECORD) } else { held + usual.min(left.saturating_add(OVERSHOOT)) };
             if wanted == held {
-                (0..self.pipelines)
-                    .for_each(|at| outbox.push(Event::Failure(at, Failure { fault: too_long(), line: Some(lines) })));
+                (0..self.pipelines).for_each(|at| {
+                    outbox.push(Event::Failure(
+                        at,
+                        Failure { fault: too_long(), place: Some(RecordPlace { line: lines, offset }) },
+                    ))
+                });
                 return Ok(ControlFlow::Break(()));
             }
             block.resize(block.len().max(wanted + PADDING), 0);

@@ -23,11 +23,14 @@ use std::{
     sync::{Arc, atomic::Ordering},
 };
 use weir_sandbox::{Instance, Piece, Task, udf::JobUdfs};
-use weir_spec::{Failure, Job, Target, to_wire};
+use weir_spec::{Failure, Job, Tally, Target, to_wire};
 
 /// Takes a job's results: the bytes for one output of one statement, from one part of the work.
 pub trait Outputs {
-    fn write(&mut self, statement: usize, output: usize, part: usize, piece: &Piece) -> Result<()>;
+    fn write(&mut self, statement: usize, output: usize, part: usize, piece: Piece) -> Result<()>;
+
+    /// Takes note of what was not read as it stood, in a split of this file that begins after so many lines.
+    fn tally(&mut self, file: &OpenFile, first_line: u64, tally: Tally) -> Result<()>;
 }
 
 struct Run<'a> {
@@ -56,7 +59,7 @@ impl Launch {
 
 pub fn run(
     job: &Job,
-    files: &[OpenFile],
+    files: &[Arc<OpenFile>],
     division: &Division,
     workers: &Workers,
     udfs: Arc<JobUdfs>,
@@ -70,7 +73,7 @@ pub fn run(
         .store(files.iter().map(|open| open.file.size()).sum::<Option<u64>>().unwrap_or(0), Ordering::Relaxed);
     let shuffles = job.stages.iter().map(|stage| Shuffle::new(stage, division.reducers)).collect();
     let mut run = Run { job, workers, shuffles, outputs, udfs, log, logged: 0 };
-    if let weir_spec::Source::Scan { .. } = job.stages[0].source {
+    if let weir_spec::Source::Scan(_) = job.stages[0].source {
         run.map(files, division)?;
     } else {
         run.reduce(0, division)?;
@@ -94,7 +97,9 @@ impl Run<'_> {
                     Event::Piece(piece) => self.deliver(stage, if in_parts { index } else { 0 }, piece, division)?,
                     Event::Failure(pipeline, failure) => self.fail(stage, pipeline, failure, "")?,
                     Event::Log { function, line } => self.log(&function, &line)?,
-                    Event::Began { .. } | Event::Ended { .. } => unreachable!("only map tasks read splits"),
+                    Event::Began { .. } | Event::Ended { .. } | Event::Tally(_) => {
+                        unreachable!("only map tasks read splits")
+                    }
                 }
             }
             self.end_task(division)?;
@@ -107,7 +112,7 @@ impl Run<'_> {
         match pipeline.target {
             Target::Output(output) => {
                 self.workers.control.stats.lock().rows_written += u64::from(piece.rows);
-                self.outputs.write(pipeline.statement, output, part, &piece)
+                self.outputs.write(pipeline.statement, output, part, piece)
             }
             Target::Stage(target) => {
                 self.workers.control.stats.lock().bytes_shuffled += piece.bytes.len() as u64;

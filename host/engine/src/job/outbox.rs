@@ -5,7 +5,7 @@ use crate::{Error, Result};
 use parking_lot::{Condvar, Mutex};
 use std::{collections::VecDeque, time::Duration};
 use weir_sandbox::{Piece, Results};
-use weir_spec::Failure;
+use weir_spec::{Failure, Tally};
 
 /// Past this, a task waits if it is being delivered, and otherwise keeps its bytes in a scratch file.
 const MOST_HELD: usize = 16 << 20;
@@ -24,6 +24,7 @@ pub enum Event {
         lines: u64,
     },
     Piece(Piece),
+    Tally(Tally),
     Failure(usize, Failure),
     Log {
         function: String,
@@ -119,6 +120,10 @@ impl Outbox {
 impl Results for Outbox {
     fn log(&self, function: String, line: String) {
         self.push(Event::Log { function, line });
+    }
+
+    fn tally(&self, tally: Tally) {
+        self.push(Event::Tally(tally));
     }
 
     fn emit(&self, piece: Piece) {

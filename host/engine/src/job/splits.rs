@@ -1,8 +1,9 @@
 //! Divides a job's input into map tasks, and chooses the number of reducers.
 
 use crate::input::OpenFile;
+use std::sync::Arc;
 use weir_ql::settings::Settings;
-use weir_spec::{Job, Sink};
+use weir_spec::{Format, Framing, Job, Sink};
 
 const MIB: u64 = 1 << 20;
 /// About how much text a compressed byte stands for.
@@ -30,15 +31,17 @@ pub struct Division {
 }
 
 impl Division {
-    pub fn new(job: &Job, files: &[OpenFile], settings: &Settings, threads: usize) -> Division {
-        let weight = |open: &OpenFile| {
+    pub fn new(job: &Job, files: &[Arc<OpenFile>], settings: &Settings, threads: usize) -> Division {
+        let weight = |open: &Arc<OpenFile>| {
             open.file.size().map_or(1024 * MIB, |size| if open.file.is_plain() { size } else { size * INFLATION })
         };
         let (total, threads) = (files.iter().map(weight).sum::<u64>(), threads as u64);
         // A task's rows wait in memory for the tasks before it, so tasks that write are small. Others are larger, which
         // lets their combiners do more.
-        let writes =
-            job.stages[0].pipelines.iter().any(|pipeline| matches!(pipeline.sink, Sink::Write(_) | Sink::Head { .. }));
+        let writes = job.stages[0]
+            .pipelines
+            .iter()
+            .any(|pipeline| matches!(pipeline.sink, Sink::Write(_) | Sink::Insert { .. } | Sink::Head { .. }));
         let automatic = total.div_ceil(threads * 12).clamp(MIB / 2, if writes { 4 * MIB } else { 128 * MIB });
         let split_size = settings.split_size.unwrap_or(automatic).max(total / MOST_TASKS);
 
@@ -46,7 +49,7 @@ impl Division {
         for (file, open) in files.iter().enumerate() {
             let whole = Split { file, start: open.data_offset, end: u64::MAX, is_aligned: true };
             let len = weight(open).saturating_sub(open.data_offset);
-            if open.file.is_plain() && len > split_size {
+            if open.file.is_plain() && open.layout.format != Format::Protobuf(Framing::Single) && len > split_size {
                 let step = len.div_ceil(len.div_ceil(split_size));
                 let part = |at| Split {
                     start: whole.start + at,

@@ -7,8 +7,9 @@ use crate::{
 use std::path::Path;
 use weir_ql::{
     column_file,
-    script::{Action, OutputFile, Step},
+    script::{Action, Output, OutputFile, Step},
 };
+use weir_spec::Encoding;
 use weir_storage::{Location, cause, check_replaceable, read_text, would_find};
 
 pub struct Dependencies {
@@ -22,10 +23,11 @@ struct Written<'a> {
     real: Location,
 }
 
-/// What the given steps write.
+/// The delimited text that the given steps write.
 pub fn own_outputs(steps: &[Step], folder: &Path) -> Vec<OwnOutput> {
-    let outputs = steps.iter().flat_map(|step| &step.outputs);
-    let files = outputs.filter_map(|output| Some((&output.file.as_ref()?.path.value, output.header)));
+    let outputs = steps.iter().flat_map(|step| step.outputs.iter().chain(&step.rejects));
+    let is_delimited = |output: &&Output| matches!(output.encoding, Encoding::Delimited { .. });
+    let files = outputs.filter(is_delimited).filter_map(|output| Some((&output.file()?.path.value, output.header)));
     files.map(|(path, has_header)| OwnOutput { real: Location::resolve(folder, path).real(), has_header }).collect()
 }
 
@@ -37,7 +39,13 @@ pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &st
         let reads = |output: &Written| {
             patterns().any(|pattern| would_find(folder, &pattern.value, &output.real, output.file.is_folder))
         };
-        written_by.push(written.iter().rfind(|output| reads(output)).map(|output| output.step));
+        written_by.push(match step.input.as_ref().and_then(|input| input.table.as_ref()) {
+            // Any protobuf file may be one in the table's folder.
+            Some(table) => steps[..index].iter().rposition(|other| {
+                other.changed_table() == Some(table) || other.files().any(|file| file.extension == "pb")
+            }),
+            None => written.iter().rfind(|output| reads(output)).map(|output| output.step),
+        });
         for pattern in patterns() {
             let moved = |output: &&Written| {
                 output.file.path.value != output.file.written_as && output.file.written_as == Path::new(&pattern.value)
@@ -61,7 +69,7 @@ pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &st
             return Err(error.hint("declare them all before the first query, or save the input to a file").into());
         }
 
-        for file in step.outputs.iter().filter_map(|output| output.file.as_ref()) {
+        for file in step.files() {
             let (span, name) = (file.path.span, file.path.value.display());
             let output = Written { step: index, file, real: Location::resolve(folder, &file.path.value).real() };
             let saves_layout = matches!(step.action, Action::SaveLayout(_));
@@ -86,13 +94,23 @@ pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &st
                     span.error(format!("{name} is a column file of this script, so it cannot be an output too"));
                 return Err(error.hint("write to another name or folder").into());
             }
-            let overlaps =
-                |other: &&Written| other.real.starts_with(&output.real) || output.real.starts_with(&other.real);
+            let sheet = |file: &OutputFile| file.sheet.as_ref().map(|sheet| weir_spec::fold_case(&sheet.value));
+            if let Some(sheet) = &file.sheet {
+                weir_documents::check_sheet_name(&sheet.value).map_err(|error| sheet.span.error(error.to_string()))?;
+            }
+            let overlaps = |other: &&Written| match sheet(file).zip(sheet(other.file)) {
+                Some((own, others)) if other.real == output.real => own == others,
+                _ => other.real.starts_with(&output.real) || output.real.starts_with(&other.real),
+            };
             if let Some(other) = written.iter().find(overlaps).filter(|_| output.real != Location::parse("/dev/null")) {
                 let (line, other) = (other.file.path.span.line(text), other.file.path.value.display());
                 return Err(span
                     .error(format!("line {line} already writes {other}"))
-                    .hint("give each result a name of its own")
+                    .hint(if file.extension == "xlsx" {
+                        "give each result a sheet of its own: with (sheet = '…')"
+                    } else {
+                        "give each result a name of its own"
+                    })
                     .into());
             }
             written.push(output);

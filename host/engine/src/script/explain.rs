@@ -1,10 +1,10 @@
 //! The jobs that a script would run.
 
-use super::{Session, schema_of};
-use crate::Result;
+use super::Session;
+use crate::{Result, input::OpenInput};
 use serde::Serialize;
-use weir_ql::script::{Action, Output};
-use weir_spec::{Dialect, Job};
+use weir_ql::script::{Action, Output, Place};
+use weir_spec::{Format, Job};
 
 #[derive(Serialize)]
 pub struct Explained {
@@ -25,8 +25,9 @@ pub struct Explained {
 pub struct ExplainedFile {
     pub name: String,
     pub bytes: Option<u64>,
-    pub dialect: Dialect,
-    pub header: bool,
+    pub format: Format,
+    /// Lines before its rows.
+    pub first_line: u64,
 }
 
 impl Session<'_> {
@@ -34,17 +35,25 @@ impl Session<'_> {
         let (mut jobs, mut covered) = (Vec::new(), Vec::new());
         for index in 0..self.steps.len() {
             if matches!(self.steps[index].action, Action::Query(_)) && !covered.contains(&index) {
-                let input = if self.dependencies.written_by[index].is_none() { self.open(index)? } else { None };
-                let members = self.sharing_scan(index, input.as_deref());
-                jobs.push(self.explain_scan(&members)?);
+                let input = if self.must_wait(index) { None } else { self.open(index)? };
+                let members = if self.must_wait(index) {
+                    self.may_share_scan(index)
+                } else {
+                    self.sharing_scan(index, input.as_deref())?
+                };
+                jobs.push(self.explain_scan(&members, input.as_deref())?);
                 covered.extend(members);
             }
         }
         Ok(jobs)
     }
 
-    fn explain_scan(&mut self, members: &[usize]) -> Result<Explained> {
-        let name = |output: &Output| output.file.as_ref().map(|file| file.path.value.display().to_string());
+    fn explain_scan(&self, members: &[usize], input: Option<&OpenInput>) -> Result<Explained> {
+        let name = |output: &Output| match &output.place {
+            Place::Printed => None,
+            Place::File(file) => Some(file.path.value.display().to_string()),
+            Place::Table { insert, .. } => Some(format!("the table {}", insert.table.value)),
+        };
         let mut explained = Explained {
             lines: members.iter().map(|&index| self.steps[index].span.line(self.text)).collect(),
             outputs: members.iter().map(|&index| self.steps[index].outputs.iter().map(name).collect()).collect(),
@@ -55,17 +64,17 @@ impl Session<'_> {
             reducers: 0,
             job: None,
         };
-        if self.dependencies.written_by[members[0]].is_some() {
+        if self.must_wait(members[0]) {
             return Ok(explained);
         }
-        let input = self.open(members[0])?;
-        let (job, _) = self.plan(members, input.as_deref(), &|_| schema_of(input.as_deref()))?;
-        let division = self.divide(&job, members[0], input.as_deref());
-        explained.files.extend(input.iter().flat_map(|input| &input.files).map(|open| ExplainedFile {
+        let (job, planned) = self.plan(members, input)?;
+        let files = self.files(planned.first(), input)?;
+        let division = self.divide(&job, members[0], &files);
+        explained.files.extend(files.iter().map(|open| ExplainedFile {
             name: open.file.name.clone(),
             bytes: open.file.size(),
-            dialect: open.layout.dialect.clone(),
-            header: open.has_header,
+            format: open.layout.format.clone(),
+            first_line: open.data_line,
         }));
         let (split_size, map_tasks, reducers) = (division.split_size, division.tasks.len(), division.reducers);
         Ok(Explained { split_size, map_tasks, reducers, threads: self.workers.threads, job: Some(job), ..explained })

@@ -5,30 +5,33 @@
 
 mod conflicts;
 mod explain;
-mod outputs;
+mod loader;
+mod planning;
 mod scan;
-mod udfs;
+mod steps;
 
 pub use explain::{Explained, ExplainedFile};
-pub use outputs::Console;
-pub use udfs::Loader;
+
+pub use loader::Loader;
 
 use crate::{
     Control, Error, Result,
     input::{OpenInput, nearest_file},
     job::Workers,
+    output::{Console, TableOutput},
+    table::Tables,
 };
 use conflicts::Dependencies;
-use outputs::Output;
+
 use std::{cell::RefCell, collections::HashMap, path::Path, sync::Arc};
-use weir_kernels::delimited::encode_line;
+
+use weir_catalog::Table;
 use weir_ql::{
-    column_file,
     plan::{Planner, Schema},
-    script::{self, Action, Arguments, Input, Step},
+    script::{self, Action, Arguments, Input, Place, Step},
 };
 use weir_sandbox::Sandbox;
-use weir_spec::{Constant, Declared, Job, Type};
+use weir_spec::{Declared, Encoding, Type};
 use weir_storage::Location;
 
 pub struct Script<'a> {
@@ -49,10 +52,14 @@ pub struct Session<'a> {
     console: &'a dyn Console,
     /// Inputs by their identity, and by the last step before them that changes what they hold.
     inputs: HashMap<(*const Input, Option<usize>), Arc<OpenInput>>,
+    /// The schemas that surveys have settled, by step.
+    surveyed: RefCell<HashMap<usize, Schema>>,
+    tables: Tables<'a>,
+    /// For each insert, its table and the partition that it names.
+    targets: HashMap<usize, (Table, Option<String>)>,
 }
 
 impl<'a> Session<'a> {
-    /// With `console.wants_cells()`, printed results are encoded for a table.
     pub fn check(
         script: &Script<'a>,
         sandbox: &'a Sandbox,
@@ -75,26 +82,37 @@ impl<'a> Session<'a> {
         let loader = Loader { folder, sandbox, control };
         let resolved = script::resolve(text, arguments, &read, &loader);
         let mut steps = control.check().and(resolved.map_err(Error::from))?;
-        let printed = steps.iter_mut().flat_map(|step| &mut step.outputs).filter(|output| output.file.is_none());
-        printed
-            .filter(|output| output.encoding != weir_spec::Encoding::Indented && console.wants_cells())
-            .for_each(|output| output.encoding = weir_spec::Encoding::Cells);
+        for output in steps.iter_mut().flat_map(|step| &mut step.outputs) {
+            if let Some(encoding) =
+                console.encoding().filter(|_| output.is_printed() && output.encoding != Encoding::Indented)
+            {
+                output.encoding = encoding;
+            }
+        }
         let dependencies = conflicts::check(&steps, &column_files.borrow(), folder, text)?;
         let workers = Workers::new(sandbox, control);
+        let (inputs, surveyed, targets) = Default::default();
+        let tables = Tables::new(folder);
         let mut session =
-            Session { text, folder, steps, dependencies, workers, loader, console, inputs: HashMap::new() };
+            Session { text, folder, steps, dependencies, workers, loader, console, inputs, surveyed, tables, targets };
         for index in 0..session.steps.len() {
-            if session.dependencies.written_by[index].is_none() {
-                session.check_step(index)?;
-            }
+            session.check_step(index).map_err(|error| error.at(session.steps[index].span))?;
         }
         Ok(session)
     }
 
+    /// Whether a step reads files that an earlier one has yet to write.
+    fn must_wait(&self, index: usize) -> bool {
+        self.dependencies.written_by[index].is_some()
+            && self.steps[index].input.as_ref().is_some_and(|input| input.table.is_none())
+    }
+
     /// The lines of the statements that cannot be checked until an earlier one has written their input.
     pub fn unchecked_lines(&self) -> Vec<usize> {
-        let waiting = self.steps.iter().zip(&self.dependencies.written_by).filter(|(_, writer)| writer.is_some());
-        waiting.map(|(step, _)| step.span.line(self.text)).collect()
+        (0..self.steps.len())
+            .filter(|&index| self.must_wait(index))
+            .map(|index| self.steps[index].span.line(self.text))
+            .collect()
     }
 
     /// The users' functions that the last query could call.
@@ -106,26 +124,44 @@ impl<'a> Session<'a> {
     }
 
     fn check_step(&mut self, index: usize) -> Result<()> {
-        let input = self.open(index)?;
-        match &self.steps[index].action {
-            Action::Query(_) => {
-                let ((job, _), step) =
-                    (self.plan(&[index], input.as_deref(), &|_| schema_of(input.as_deref()))?, &self.steps[index]);
-                if self.hands_over_output(index, &job).is_some() {
-                    Ok(())
-                } else {
-                    self.loader.bind(&job.udfs, &step.settings).map(drop).map_err(|error| error.at(step.span))
-                }
-            }
+        self.find_target(index)?;
+        if self.must_wait(index) {
+            return Ok(());
+        }
+        let (input, step) = (self.open(index)?, &self.steps[index]);
+        match &step.action {
+            Action::Query(_) => match self.plan_alone(index, input.as_deref())? {
+                (job, _) if self.hands_over_output(index, &job).is_some() => Ok(()),
+                (job, _) => self.loader.bind(&job.udfs, &step.settings).map(drop),
+            },
             Action::Describe(_) => self.describe(index).map(drop),
             Action::SaveLayout(_) => Ok(()),
+            Action::Table(command, context) => {
+                let change = self.tables.change(command, context, &step.settings)?;
+                command.table().map_or(Ok(()), |name| self.tables.foresee(&name.value, change, &step.settings))
+            }
         }
+    }
+
+    /// Looks up the table, if the step is an insert.
+    fn find_target(&mut self, index: usize) -> Result<()> {
+        let Step { action: Action::Query(query), outputs, settings, .. } = &mut self.steps[index] else {
+            return Ok(());
+        };
+        let Place::Table { insert, .. } = &outputs[0].place else { return Ok(()) };
+        let table = self.tables.get(&insert.table, settings)?;
+        let partition = TableOutput::prepare(&mut outputs[0], table.definition(), &query.context.params)?;
+        self.targets.insert(index, (table, partition));
+        Ok(())
     }
 
     fn open(&mut self, index: usize) -> Result<Option<Arc<OpenInput>>> {
         let step = &self.steps[index];
         self.workers.set_threads(step.settings.threads);
         let Some(input) = &step.input else { return Ok(None) };
+        if let Some(name) = &input.table {
+            return Ok(Some(Arc::new(OpenInput::of_table(self.tables.get(name, &step.settings)?, self.folder)?)));
+        }
         let key = (Arc::as_ptr(input), self.dependencies.written_by[index]);
         if !self.inputs.contains_key(&key) {
             let own = conflicts::own_outputs(&self.steps[..index], self.folder);
@@ -141,115 +177,22 @@ impl<'a> Session<'a> {
 
     /// The columns that a `Describe` lists.
     pub fn describe(&mut self, index: usize) -> Result<Vec<Declared>> {
-        let input = self.open(index)?;
+        let mut schema = self.open(index)?.map(|input| input.schema.clone()).unwrap_or_default();
         let Action::Describe(context) = &self.steps[index].action else {
             unreachable!("the caller knows the statement")
         };
-        let mut columns = Planner::new(self.text, true).describe(&schema_of(input.as_deref()), context)?;
-        columns.iter_mut().filter(|column| column.ty == Type::Null).for_each(|column| column.ty = Type::String);
-        Ok(columns)
-    }
-
-    /// The last earlier step that writes a file which this query hands to a function.
-    fn hands_over_output(&self, index: usize, job: &Job) -> Option<usize> {
-        let real = |path: &Path| Location::resolve(self.folder, path).real();
-        let constants = job.udfs.iter().flat_map(|binding| binding.constants.iter().flatten());
-        let files: Vec<_> = constants
-            .filter_map(
-                |constant| if let Constant::File(name, _) = constant { Some(real(name.as_ref())) } else { None },
-            )
-            .collect();
-        let writes = |step: &Step| {
-            step.outputs
-                .iter()
-                .flat_map(|output| &output.file)
-                .any(|file| files.iter().any(|read| read.starts_with(&real(&file.path.value))))
-        };
-        self.steps[..index].iter().rposition(writes)
-    }
-
-    /// The queries that share the scan of the one at `first`, that one included.
-    fn sharing_scan(&self, first: usize, input: Option<&OpenInput>) -> Vec<usize> {
-        let (lead, written_by) = (&self.steps[first], &self.dependencies.written_by);
-        let writer_of_argument = |index: usize| {
-            let (job, _) = self.plan(&[index], input, &|_| schema_of(input)).ok()?;
-            self.hands_over_output(index, &job)
-        };
-        let shares = |&index: &usize| {
-            let step = &self.steps[index];
-            let same_input = step.input.as_ref().map(Arc::as_ptr) == lead.input.as_ref().map(Arc::as_ptr);
-            matches!(step.action, Action::Query(_))
-                && same_input
-                && step.settings == lead.settings
-                && written_by[index] == written_by[first]
-                && (index == first || writer_of_argument(index).is_none_or(|writer| writer < first))
-        };
-        if lead.input.is_none() { vec![first] } else { (first..self.steps.len()).filter(shares).collect() }
-    }
-
-    pub fn run(mut self) -> Result<()> {
-        let mut written = Vec::new();
-        self.run_steps(&mut written).map_err(|error| {
-            let mut error = self.workers.control.check().err().unwrap_or(error);
-            if self.steps.iter().flat_map(|step| &step.outputs).any(|output| output.file.is_some()) {
-                error.diagnostic.notes.push(match &written[..] {
-                    [] => "no file was written or changed".into(),
-                    names => format!("written before this: {}; no other file was changed", names.join(", ")),
-                });
-            }
-            error
-        })
-    }
-
-    fn run_steps(&mut self, written: &mut Vec<String>) -> Result<()> {
-        let mut staged: HashMap<usize, Vec<Output>> = HashMap::new();
-        for index in 0..self.steps.len() {
-            let span = self.steps[index].span;
-            if !staged.contains_key(&index) {
-                staged.extend(self.stage(index).map_err(|error| error.at(span))?);
-            }
-            self.workers.control.check()?;
-            for output in staged.remove(&index).into_iter().flatten() {
-                written.extend(output.commit().map_err(|error| error.at(span))?);
+        for column in &mut schema.columns {
+            if let Some(ambiguity) = &column.ambiguity {
+                let description = format!("{}; {}", ambiguity.message, ambiguity.hint.as_deref().unwrap_or_default());
+                column.declared = Declared {
+                    description,
+                    ..Declared::plain(column.declared.index, &column.declared.name, Type::String)
+                };
             }
         }
-        Ok(())
+        let mut columns = Planner::new(self.text, true).describe(&schema, context)?;
+        let known = |leaf: &Type| if *leaf == Type::Null { Type::String } else { leaf.clone() };
+        columns.iter_mut().for_each(|column| column.ty = column.ty.with_leaves(&known));
+        Ok(columns)
     }
-
-    /// Does the work of a step, and of those that share its scan.
-    fn stage(&mut self, index: usize) -> Result<Vec<(usize, Vec<Output<'a>>)>> {
-        let (columns, text) = match &self.steps[index].action {
-            Action::Query(_) => {
-                let input = self.open(index)?;
-                let members = self.sharing_scan(index, input.as_deref());
-                let outputs = self
-                    .workers
-                    .control
-                    .within(self.steps[index].settings.timeout, || self.scan(&members, input.as_deref()))?;
-                return Ok(members.into_iter().zip(outputs).collect());
-            }
-            Action::SaveLayout(columns) => (Vec::new(), column_file::write(columns).into_bytes()),
-            Action::Describe(_) => {
-                let (columns, encoding) = (self.describe(index)?, &self.steps[index].outputs[0].encoding);
-                let line = |column: &Declared| {
-                    encode_line(
-                        &[column.name.clone(), column_file::type_text(column), column.description.clone()],
-                        encoding,
-                    )
-                };
-                (
-                    ["name", "type", "description"].map(|name| (name.into(), Type::String)).to_vec(),
-                    columns.iter().flat_map(line).collect(),
-                )
-            }
-        };
-        let mut output = Output::new(&self.steps[index].outputs[0], columns, self.folder, self.console)?;
-        output.write(0, &text)?;
-        output.seal(1)?;
-        Ok::<_, Error>(vec![(index, vec![output])])
-    }
-}
-
-fn schema_of(input: Option<&OpenInput>) -> Schema {
-    input.map(|input| input.schema.clone()).unwrap_or_default()
 }

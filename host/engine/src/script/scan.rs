@@ -1,144 +1,148 @@
-//! Plans and runs the queries that share a scan.
+//! Runs the queries that share a scan.
 //!
 //! Inferred types come from a sample. When a value further on does not fit, the columns of the statement that met it are
 //! surveyed in full, and the scan runs again with the types that the survey shows. The other statements keep theirs, so
 //! none depends on its neighbours.
 
-use super::{Session, outputs::Output, schema_of};
+use super::Session;
 use crate::{
     Error, Result, Status,
-    input::OpenInput,
+    input::{OpenFile, OpenInput},
     job::{self, Division, Outputs},
+    output::{BadRows, Output, TableOutput},
 };
-use weir_ql::{
-    plan::{Planned, Planner, Schema},
-    script::Action,
-};
+use std::sync::Arc;
+use weir_ql::plan::{Planned, Planner};
 use weir_sandbox::Piece;
-use weir_spec::{Census, Job, Look, Target, from_wire};
+use weir_spec::{Census, Doubt, Job, Tally, Target, from_wire};
 
 impl<'a> Session<'a> {
-    /// Plans the given steps as one job. `schema` gives each one's column types by its place among them.
-    pub(super) fn plan(
-        &self,
-        members: &[usize],
-        input: Option<&OpenInput>,
-        schema: &dyn Fn(usize) -> Schema,
-    ) -> Result<(Job, Vec<Planned>)> {
-        let (mut planner, mut planned) = (Planner::new(self.text, input.is_some()), Vec::new());
-        for (statement, step) in members.iter().map(|&index| &self.steps[index]).enumerate() {
-            let Action::Query(query) = &step.action else { unreachable!("only queries scan") };
-            let next = planner.add_query(query, &schema(statement), &step.outputs)?;
-            let input = input.filter(|_| step.input.as_ref().is_some_and(|input| !input.missing_is_null));
-            if let Some((input, column, file)) =
-                next.reads.iter().find_map(|&column| Some((input?, column, input?.lacking(column)?)))
-            {
-                let error = step.span.error(format!("{file} has no column `{}`", input.schema.columns[column].name));
-                return Err(error.hint("to read it as NULL there, say so: with (missing = 'null')").into());
-            }
-            planned.push(next);
-        }
-        Ok((planner.finish(), planned))
+    /// The files that a query needs.
+    pub(super) fn files(&self, planned: Option<&Planned>, input: Option<&OpenInput>) -> Result<Vec<Arc<OpenFile>>> {
+        let Some(input) = input else { return Ok(Vec::new()) };
+        input.files(
+            &input.select(planned.and_then(|planned| planned.file_filter.as_ref()), &self.workers)?,
+            &self.workers,
+        )
     }
 
-    pub(super) fn divide(&self, job: &Job, step: usize, input: Option<&OpenInput>) -> Division {
-        Division::new(job, input.map_or(&[], |input| &input.files), &self.steps[step].settings, self.workers.threads)
+    pub(super) fn divide(&self, job: &Job, step: usize, files: &[Arc<OpenFile>]) -> Division {
+        Division::new(job, files, &self.steps[step].settings, self.workers.threads)
     }
 
-    fn run_job(
-        &self,
-        job: &Job,
-        step: usize,
-        division: &Division,
-        input: Option<&OpenInput>,
-        outputs: &mut dyn Outputs,
-    ) -> Result<()> {
-        let udfs = self.loader.bind(&job.udfs, &self.steps[step].settings)?;
+    /// Gives the number of reducers.
+    fn run_job(&self, job: &Job, step: usize, files: &[Arc<OpenFile>], outputs: &mut dyn Outputs) -> Result<usize> {
+        let (udfs, division) =
+            (self.loader.bind(&job.udfs, &self.steps[step].settings)?, self.divide(job, step, files));
         let log = |function: &str, line: &str| self.console.log(&format!("{function}: {line}"));
-        job::run(job, input.map_or(&[], |input| &input.files), division, &self.workers, udfs, outputs, &log)
+        job::run(job, files, &division, &self.workers, udfs, outputs, &log).map(|()| division.reducers)
     }
 
     /// Gives each member's staged outputs.
     pub(super) fn scan(&self, members: &[usize], input: Option<&OpenInput>) -> Result<Vec<Vec<Output<'a>>>> {
-        let mut surveyed: Vec<Option<Schema>> = vec![None; members.len()];
         // The misfit that led to this attempt.
         let mut cause: Option<Error> = None;
+        // With bad rows tolerated, all have the same schema.
+        let together = |statement: usize| {
+            if self.tolerance(members[0], Doubt::None).is_some() { members } else { &members[statement..=statement] }
+        };
         loop {
-            let schema = |statement: usize| surveyed[statement].clone().unwrap_or_else(|| schema_of(input));
+            let alone = members
+                .iter()
+                .filter(|_| cause.is_some())
+                .try_for_each(|&index| self.plan_alone(index, input).map(drop));
             let (job, planned) =
-                self.plan(members, input, &schema).map_err(|error| after_widening(error, cause.take()))?;
-            let is_doubtful = |&statement: &usize| {
-                surveyed[statement].is_none() && self.must_survey(members[statement], &planned[statement], input)
-            };
+                alone.and_then(|()| self.plan(members, input)).map_err(|error| after_widening(error, cause.take()))?;
+            let is_doubtful = |&statement: &usize| self.must_survey(members[statement], &planned[statement], input);
             if let Some((statement, input)) = (0..members.len()).find(is_doubtful).zip(input) {
-                surveyed[statement] = Some(self.survey(members[statement], &planned[statement].reads, input)?);
+                self.survey(together(statement), Some(&planned[statement]), input)?;
                 continue;
             }
-
-            let (division, mut staged) = (self.divide(&job, members[0], input), self.staged(members, &planned)?);
-            let error = match self.run_job(&job, members[0], &division, input, &mut staged) {
-                Ok(()) => return staged.seal(&job, division.reducers),
+            let (files, mut staged) = (self.files(planned.first(), input)?, self.staged(members, &planned, input)?);
+            let error = match self.run_job(&job, members[0], &files, &mut staged) {
+                Ok(reducers) => return staged.bad_rows.report(self.console).and_then(|()| staged.seal(&job, reducers)),
                 Err(error) => error,
             };
             let Some(statement) = error.statement else { return Err(error) };
             let error = error.at(self.steps[members[statement]].span);
-            let (Some(column), Some(input), None) = (error.misfit, input, &surveyed[statement]) else {
+            let Some(input) = input.filter(|_| error.misfit && self.schema(members[statement], input).is_sample) else {
                 return Err(error);
             };
-            if !input.can_be_read_again() || staged.0.iter().flatten().any(Output::has_printed) {
+            if !input.can_be_read_again() || staged.outputs.iter().flatten().any(Output::has_printed) {
                 return Err(too_late_to_widen(error, input));
             }
-            let widened = self.survey(members[statement], &planned[statement].reads, input)?;
-            if widened.columns[column].ty == input.schema.columns[column].ty {
+            if !self.survey(together(statement), Some(&planned[statement]), input)?
+                && self.tolerance(members[0], Doubt::None).is_none()
+            {
                 return Err(error);
             }
-            (surveyed[statement], cause) = (Some(widened), Some(error));
+            cause = Some(error);
         }
     }
 
-    /// A column with no value in the sample has no type yet. That can wait for its first value, unless rows may have been
-    /// printed by then, or the sample held markers, which are NULL or text depending on the type.
+    /// What the sample has not shown can wait until it is met, unless rows may have been printed by then. Markers cannot
+    /// wait, since they are NULL or text depending on the type.
     fn must_survey(&self, step: usize, planned: &Planned, input: Option<&OpenInput>) -> bool {
-        let Some(sample) = input.filter(|input| input.can_be_read_again()).and_then(|input| input.sample.as_ref())
-        else {
+        let schema = self.schema(step, input);
+        let Some(input) = input.filter(|input| schema.inferred && schema.is_sample && input.can_be_read_again()) else {
             return false;
         };
-        let prints = self.steps[step].outputs[0].file.is_none() && planned.streams;
-        planned
-            .reads
-            .iter()
-            .map(|&column| &sample[column])
-            .any(|census| census.is_blank() && (prints || census.of(&[Look::Marker]) > 0))
+        let prints = self.steps[step].outputs[0].is_printed() && planned.streams;
+        let is_open = |&column: &usize| input.sample.is_blank(column).is_some_and(|has_markers| prints || has_markers);
+        planned.reads.iter().any(is_open) || (prints && planned.takes_all_keys)
     }
 
-    /// The input's schema, with the types that all the values of the given columns show.
-    fn survey(&self, step: usize, columns: &[usize], input: &OpenInput) -> Result<Schema> {
-        let mut schema = input.schema.clone();
-        let columns: Vec<_> =
-            columns.iter().copied().filter(|&column| schema.columns[column].ty != weir_spec::Type::String).collect();
+    /// Gives these steps the schema that all the values show of the columns that a query reads, or of every column. Says
+    /// whether that has changed any.
+    pub(super) fn survey(&self, steps: &[usize], planned: Option<&Planned>, input: &OpenInput) -> Result<bool> {
+        let (step, schema, tolerance) = (&self.steps[steps[0]], &input.schema, self.tolerance(steps[0], Doubt::None));
+        let is_wanted =
+            |column: &usize| tolerance.is_some() || planned.is_none_or(|planned| planned.reads.contains(column));
+        let declared = step.input.as_ref().map_or(&[][..], |input| &input.declared);
+        let columns = input.sample.unsettled(schema, declared, (0..schema.columns.len()).filter(is_wanted));
         let mut planner = Planner::new(self.text, true);
-        planner.add_survey(&schema, &columns);
-        let (job, mut census) = (planner.finish(), Survey(vec![Census::default(); columns.len()]));
-        self.run_job(&job, step, &self.divide(&job, step, Some(input)), Some(input), &mut census)?;
-        for (&column, census) in columns.iter().zip(census.0) {
-            (schema.columns[column].ty, schema.text_causes[column]) = (census.best_type(), census.text_cause());
-        }
-        Ok(schema)
+        planner.add_survey(schema, &columns, input.sample.options.date_format.clone());
+        let (job, mut found) = (planner.finish(tolerance), Survey(vec![Census::default(); columns.len().max(1)]));
+        self.workers.control.within(step.settings.timeout, || {
+            self.run_job(&job, steps[0], &self.files(planned, Some(input))?, &mut found)
+        })?;
+        let widened = match schema.has_keys {
+            true => input.sample.with_all_keys(schema, found.0.remove(0))?,
+            false => input.sample.widened(schema, &columns, found.0),
+        };
+        self.surveyed.borrow_mut().extend(steps.iter().map(|&step| (step, widened.clone())));
+        Ok(widened.columns != schema.columns)
     }
 
-    fn staged(&self, members: &[usize], planned: &[Planned]) -> Result<StagedOutputs<'a>> {
+    fn staged(&self, members: &[usize], planned: &[Planned], input: Option<&OpenInput>) -> Result<StagedOutputs<'a>> {
         let outputs_of = |(&index, planned): (&usize, &Planned)| {
-            let output = |spec| {
-                Output::new(spec, planned.columns.clone(), self.folder, self.console)
-                    .map_err(|error| error.at(self.steps[index].span))
+            let output = |spec| match self.targets.get(&index) {
+                Some((table, partition)) => {
+                    Ok(Output::Table(Box::new(TableOutput::begin(spec, table, partition.clone(), input)?)))
+                }
+                None => self.output(spec, &planned.columns),
             };
-            self.steps[index].outputs.iter().map(output).collect::<Result<Vec<_>>>()
+            self.steps[index]
+                .outputs
+                .iter()
+                .map(output)
+                .collect::<Result<Vec<_>>>()
+                .map_err(|error| error.at(self.steps[index].span))
         };
         let mut outputs = members.iter().zip(planned).map(outputs_of).collect::<Result<Vec<_>>>()?;
         // One result may be printed as it comes, if no statement outside this scan must go before it.
         let in_a_row = members.iter().zip(members[0]..).take_while(|&(&index, next)| index == next).count();
         outputs[..in_a_row].iter_mut().flatten().any(Output::allow_streaming);
-        Ok(StagedOutputs(outputs))
+        let lead = &self.steps[members[0]];
+        let rejects = lead
+            .rejects
+            .as_ref()
+            .map(|spec| self.output(spec, &BadRows::columns()).map(|output| (output, spec.encoding.clone())))
+            .transpose()?;
+        Ok(StagedOutputs {
+            outputs,
+            bad_rows: lead.input.as_ref().map(|input| BadRows::new(&input.on_error, rejects)).unwrap_or_default(),
+        })
     }
 }
 
@@ -163,34 +167,52 @@ fn too_late_to_widen(mut error: Error, input: &OpenInput) -> Error {
     error
 }
 
-struct StagedOutputs<'a>(Vec<Vec<Output<'a>>>);
+struct StagedOutputs<'a> {
+    outputs: Vec<Vec<Output<'a>>>,
+    bad_rows: BadRows<'a>,
+}
 
 impl<'a> StagedOutputs<'a> {
+    /// The rejects follow the first statement's own outputs.
     fn seal(mut self, job: &Job, reducers: usize) -> Result<Vec<Vec<Output<'a>>>> {
         for stage in &job.stages {
             let parts = if stage.source.is_partitioned() { reducers } else { 1 };
             for pipeline in &stage.pipelines {
                 if let Target::Output(output) = pipeline.target {
-                    self.0[pipeline.statement][output].seal(parts)?;
+                    self.outputs[pipeline.statement][output].seal(parts)?;
                 }
             }
         }
-        Ok(self.0)
+        if let Some((mut rejects, _)) = self.bad_rows.rejects {
+            rejects.seal(1)?;
+            self.outputs[0].push(rejects);
+        }
+        Ok(self.outputs)
     }
 }
 
 impl Outputs for StagedOutputs<'_> {
-    fn write(&mut self, statement: usize, output: usize, part: usize, piece: &Piece) -> Result<()> {
-        self.0[statement][output].write(part, &piece.bytes)
+    fn write(&mut self, statement: usize, output: usize, part: usize, piece: Piece) -> Result<()> {
+        let written = self.outputs[statement][output].write(part, &piece.first_key, piece.bytes, piece.rows);
+        written.map_err(|error| Error { statement: Some(statement), ..error })
+    }
+
+    fn tally(&mut self, file: &OpenFile, first_line: u64, tally: Tally) -> Result<()> {
+        self.bad_rows.add(file, first_line, tally)
     }
 }
 
 struct Survey(Vec<Census>);
 
 impl Outputs for Survey {
-    fn write(&mut self, _statement: usize, _output: usize, _part: usize, piece: &Piece) -> Result<()> {
+    fn write(&mut self, _statement: usize, _output: usize, _part: usize, piece: Piece) -> Result<()> {
         let found: Vec<Census> = from_wire(&piece.bytes).map_err(|fault| Error::in_data("", fault))?;
         self.0.iter_mut().zip(&found).for_each(|(total, found)| total.merge(found));
+        Ok(())
+    }
+
+    /// The scan that follows reports them.
+    fn tally(&mut self, _file: &OpenFile, _first_line: u64, _tally: Tally) -> Result<()> {
         Ok(())
     }
 }

@@ -151,7 +151,7 @@ impl Binder<'_> {
         };
         result.ok_or_else(|| {
             let hint = match ty {
-                Type::String => Some(format!("if it holds numbers, convert it: cast({text} as double)")),
+                Type::String | Type::Json => Some(format!("if it holds numbers, convert it: cast({text} as double)")),
                 Type::Bool => Some(format!("count_if({text}) counts the rows in which it holds")),
                 _ => None,
             };
@@ -164,15 +164,12 @@ impl Binder<'_> {
 
 /// Rewrites an expression over the input as one over the groups, or gives a column that the groups do not have.
 pub fn over_groups(expr: &mut Expr, keys: &[Expr], fields: &[Field]) -> std::result::Result<(), Op> {
-    match (keys.iter().position(|key| key == expr), &mut expr.op) {
-        (Some(key), _) => *expr = Expr::column(key, expr.ty.clone()),
+    // An inferred column that is a key may be wanted as its text.
+    let is_twin = |key: &Expr| expr.ty == Type::String && super::schema::as_text(key, fields).as_ref() == Some(expr);
+    match (keys.iter().position(|key| key == expr).or_else(|| keys.iter().position(is_twin)), &mut expr.op) {
+        (Some(key), _) => *expr = convert(Expr::column(key, keys[key].ty.clone()), &expr.ty),
         (None, Op::Column(index @ PLACEHOLDER..)) => *index = *index - PLACEHOLDER + keys.len(),
-        (None, &mut Op::Column(index)) => {
-            // An inferred column that is a key may be wanted as its text.
-            let is_twin = |key: &Expr| matches!(key.op, Op::Column(at) if fields.get(at).is_some_and(|f| f.origin == fields[index].origin));
-            let key = keys.iter().position(|key| expr.ty == Type::String && is_twin(key)).ok_or(Op::Column(index))?;
-            *expr = convert(Expr::column(key, keys[key].ty.clone()), &Type::String);
-        }
+        (None, &mut Op::Column(index)) => return Err(Op::Column(index)),
         (None, op @ Op::Generated(_)) => return Err(op.clone()),
         (None, _) => expr.args.iter_mut().try_for_each(|arg| over_groups(arg, keys, fields))?,
     }

@@ -1,6 +1,6 @@
 //! Gives an expression its meaning: finds its names and settles its types.
 
-use super::{aggregate::Aggregates, relation::Relation};
+use super::{aggregate::Aggregates, nested::joined, relation::Relation};
 use crate::{
     Diagnostic, Result, Span,
     script::Context,
@@ -35,6 +35,7 @@ pub struct Binder<'a> {
     pub relation: &'a Relation,
     /// The scan's fields, which the relation's columns refer to if its stage is the first.
     pub fields: &'a [Field],
+    pub messages: &'a weir_spec::Messages,
     pub context: &'a Context,
     pub bindings: &'a super::udf::Bindings,
     pub aliases: Vec<Alias>,
@@ -47,7 +48,7 @@ impl<'a> Binder<'a> {
     pub fn new(
         script: &'a str,
         relation: &'a Relation,
-        fields: &'a [Field],
+        (fields, messages): (&'a [Field], &'a weir_spec::Messages),
         context: &'a Context,
         bindings: &'a super::udf::Bindings,
     ) -> Binder<'a> {
@@ -56,6 +57,7 @@ impl<'a> Binder<'a> {
             script,
             relation,
             fields,
+            messages,
             context,
             bindings,
             aliases,
@@ -105,7 +107,15 @@ impl<'a> Binder<'a> {
         let ast::Expr { kind, args, span, .. } = syntax;
         let (span, text) = (*span, |text: &str| Expr::literal(Value::Text(text.into()), Type::String));
         match kind {
-            Kind::Name(name) => self.name(name, span),
+            Kind::Name(name) => self.path(name, args, span),
+            Kind::Field => {
+                let value = self.arg(&args[0])?;
+                self.fields_of(value, &args[1..])
+            }
+            Kind::Index => {
+                let (value, key) = (self.arg(&args[0])?, self.key(&args[1])?);
+                self.member(value, key, span)
+            }
             Kind::Text { text: name, double_quoted: true } if self.relation.has(name) => {
                 let hint =
                     format!("write `{name}` in backticks for the column, or '{name}' in single quotes for the text");
@@ -131,6 +141,26 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// In brackets, double quotes can only mean text.
+    fn key(&mut self, syntax: &ast::Expr) -> Result<Arg> {
+        let Kind::Text { text, .. } = &syntax.kind else { return self.arg(syntax) };
+        Ok(Arg { expr: Expr::literal(Value::Text(text.clone()), Type::String), span: syntax.span })
+    }
+
+    /// The longest start of the name that is known, and then the fields inside that.
+    fn path(&mut self, name: &str, parts: &[ast::Expr], span: Span) -> Result<Expr> {
+        let is_known =
+            |name: &str| self.relation.has(name) || self.aliases.iter().any(|alias| alias.name == fold_case(name));
+        match (1..parts.len()).rev().find(|&count| !is_known(name) && is_known(&joined(&parts[..count]))) {
+            None => self.name(name, span),
+            Some(count) => {
+                let span = span.to(parts[count - 1].span);
+                let expr = self.name(&joined(&parts[..count]), span)?;
+                self.fields_of(Arg { expr, span }, &parts[count..])
+            }
+        }
+    }
+
     fn name(&mut self, name: &str, span: Span) -> Result<Expr> {
         let (folded, relation) = (fold_case(name), self.relation);
         let is_column = relation.has(name);
@@ -149,7 +179,7 @@ impl<'a> Binder<'a> {
     }
 
     fn unknown_name(&self, name: &str, span: Span) -> Diagnostic {
-        let error = span.error(format!("there is no column `{name}`"));
+        let error = Diagnostic { is_unknown_name: true, ..span.error(format!("there is no column `{name}`")) };
         let known =
             || self.relation.visible().map(|(name, _)| name).chain(self.aliases.iter().map(|alias| &alias.name[..]));
         let first_word = |known: &&str| known.split(|c: char| !c.is_alphanumeric() && c != '_').next().map(fold_case);
@@ -197,11 +227,11 @@ impl<'a> Binder<'a> {
         Ok(Expr::call(if lenient { "try_cast" } else { "cast" }, vec![value], to.clone()))
     }
 
-    /// A column whose type was inferred, as the text that the file holds.
+    /// A column, or a value inside one, whose type was inferred, as the text that the file holds.
     pub fn as_written(&self, expr: &Expr) -> Option<Expr> {
-        let Op::Column(column) = expr.op else { return None };
-        let inferred = self.relation.stage == 0 && self.fields.get(column)?.inferred;
-        inferred.then(|| super::relation::as_text(self.fields, column))
+        let inferred = self.relation.stage == 0 && self.fields.first()?.inferred;
+        super::schema::as_text(expr, self.fields)
+            .filter(|text| inferred && text.ty == Type::String && expr.ty != Type::String)
     }
 }
 

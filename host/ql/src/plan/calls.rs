@@ -1,6 +1,9 @@
 //! Binds functions and operators through the function table, and spells out the forms that are shorthand for others.
 
-use super::bind::{Arg, Binder, convert, natural};
+use super::{
+    bind::{Arg, Binder, convert, natural},
+    nested::unwrap_json,
+};
 use crate::{
     Diagnostic, Result, Span, did_you_mean,
     syntax::ast::{self, Kind},
@@ -20,10 +23,10 @@ fn is_named(function: &Function) -> bool {
 }
 
 pub fn is_built_in(name: &str) -> bool {
-    functions::scalar(name).is_some()
+    functions::scalar(name).is_some_and(|function| is_named(function) || name.ends_with("like"))
         || functions::aggregate(name).is_some()
         || SHORTHANDS.contains(&name)
-        || ["file", "ilike"].contains(&name)
+        || ["file", "ilike", "explode", "posexplode"].contains(&name)
 }
 
 /// The built-in functions and aggregates, without the operators.
@@ -85,7 +88,16 @@ impl Binder<'_> {
                 let lower = |text| Expr::call("lower", vec![text], Type::String);
                 Ok(Expr { args: like.args.into_iter().map(lower).collect(), ..like })
             }
-            ("in", _) => self.member(syntax, span),
+            ("in", _) => self.among(syntax, span),
+            ("enum_name", _) => self.enum_name(syntax, span),
+            ("array", []) => Ok(Expr::call(
+                "cast",
+                vec![Expr::literal(Value::Text("[]".into()), Type::String)],
+                Type::Array(Box::new(Type::Null)),
+            )),
+            ("explode" | "posexplode", _) => Err(span
+                .error(format!("`{name}` gives rows, so it cannot be used here"))
+                .hint(format!("write: Select item lateral view {} t as item", self.quote(span)))),
             _ => {
                 let args = self.args(syntax)?;
                 self.apply(name, args, span)
@@ -103,19 +115,25 @@ impl Binder<'_> {
         })?;
         args.iter().try_for_each(|arg| self.check_argument(name, &arg.expr, arg.span))?;
         let (spans, mut exprs): (Vec<_>, Vec<_>) = args.into_iter().map(|arg| (arg.span, arg.expr)).unzip();
-        let signature = self.fit(&mut exprs, function.signature, !is_comparison(name));
+        // What is spelled in its own way may be sought as it is spelled.
+        let is_spelled = |expr: &Expr| matches!(expr.op, Op::Column(at) if self.fields.get(at).is_some_and(|field| field.format.is_some()));
+        let may_be_text =
+            !is_comparison(name) || (matches!(name, "=" | "!=" | "in") && exprs.first().is_some_and(is_spelled));
+        let signature = self.fit(&mut exprs, function.signature, may_be_text);
         let Signature { args: types, returns } =
             signature.ok_or_else(|| self.explain_types(self.misuse(function, &exprs, &spans, span), &exprs, &spans))?;
         if let ("rlike", Some(pattern)) = (name, exprs.get(1).and_then(Expr::as_text)) {
             functions::regex(pattern).map_err(|fault| Diagnostic::from(fault).at(spans[1]))?;
         }
-        let argument = |(expr, ty): (Expr, &Type)| {
-            convert(self.as_written(&expr).filter(|_| *ty == Type::String).unwrap_or(expr), ty)
-        };
+        let argument =
+            |(expr, ty): (Expr, &Type)| match self.as_written(&expr).filter(|_| *ty == Type::String).unwrap_or(expr) {
+                json if json.ty == Type::Json => unwrap_json(json, ty),
+                expr => convert(expr, ty),
+            };
         Ok(Expr::call(name, exprs.into_iter().zip(&types).map(argument).collect(), returns))
     }
 
-    /// Finds a signature for the arguments: as they are; else with literal text as what it stands for; else, if
+    /// Finds a signature for the arguments: as they are; else with JSON as a plain value; else with literal text as what it stands for; else, if
     /// allowed, with a first argument whose type was only inferred as the text it was.
     fn fit(
         &self,
@@ -134,10 +152,17 @@ impl Binder<'_> {
             let args: Vec<_> = args.iter().enumerate().map(retype).collect();
             signature(&args).map(|found| (args, found))
         };
+        let unwrapped = |ty: Type| {
+            let unwrap = |arg: &Expr| if arg.ty == Type::Json { unwrap_json(arg.clone(), &ty) } else { arg.clone() };
+            let args: Vec<_> = args.iter().map(unwrap).collect();
+            signature(&args).map(|found| (args, found))
+        };
         let as_text = self.as_written(args.first()?).filter(|_| may_be_text);
-        let (fitting, found) = (retyped(None, 0).or_else(|| retyped(None, 1)))
-            .or_else(|| retyped(Some(as_text.clone()?), usize::MAX))
-            .or_else(|| retyped(Some(as_text?), 1))?;
+        let (fitting, found) =
+            ([Type::String, Type::Double, Type::Bool, Type::Timestamp].into_iter().find_map(unwrapped))
+                .or_else(|| retyped(None, 0).or_else(|| retyped(None, 1)))
+                .or_else(|| retyped(Some(as_text.clone()?), usize::MAX))
+                .or_else(|| retyped(Some(as_text?), 1))?;
         *args = fitting;
         Some(found)
     }
@@ -223,7 +248,7 @@ impl Binder<'_> {
         Ok(Expr::new(Op::And, bounds, Type::Bool))
     }
 
-    fn member(&mut self, syntax: &[ast::Expr], span: Span) -> Result<Expr> {
+    fn among(&mut self, syntax: &[ast::Expr], span: Span) -> Result<Expr> {
         let is_literal =
             |item: &ast::Expr| matches!(item.kind, Kind::Text { .. } | Kind::Number(_) | Kind::Param(_) | Kind::Null);
         let [value, items @ ..] = syntax else { return Err(span.error("write it as: x in (a, b, …)")) };

@@ -17,7 +17,7 @@ impl Binder<'_> {
     /// Says which value made an inferred column text.
     pub fn why_text(&self, expr: &Expr) -> Option<String> {
         let (name, cause) = self.text_cause(expr)?;
-        Some(format!("`{name}` was read as text, because it holds values such as \"{}\"", cause.example))
+        Some(format!("`{name}` was read as text, because it holds values such as {}", cause.example))
     }
 
     /// Numbers or times that were read as text would be put in the wrong order.

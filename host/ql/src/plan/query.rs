@@ -4,6 +4,7 @@ use super::{
     Planner,
     aggregate::{Aggregates, always, has_aggregate, over_groups},
     bind::{Alias, Arg, Binder},
+    nested::joined,
     relation::Relation,
 };
 use crate::{
@@ -273,6 +274,10 @@ impl Binder<'_> {
     fn name_of(&self, item: &Item) -> String {
         match (&item.alias, &item.expr.kind) {
             (Some(alias), _) => alias.value.clone(),
+            (None, Kind::Name(name)) if item.expr.args.len() > 1 && !self.relation.has(name) => {
+                joined(&item.expr.args[item.expr.args.len() - 1..])
+            }
+            (None, Kind::Field) => joined(&item.expr.args[item.expr.args.len() - 1..]),
             (None, Kind::Name(name)) => {
                 let unqualified = name
                     .split_once('.')

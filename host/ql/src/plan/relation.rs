@@ -1,9 +1,8 @@
 //! Rows and their named columns, as far as a query has come.
 
-use super::Schema;
 use crate::Result;
 use std::collections::HashMap;
-use weir_spec::{Expr, Field, Origin, Type, fold_case};
+use weir_spec::{Expr, Field, fold_case};
 
 #[derive(Default)]
 pub struct Relation {
@@ -26,34 +25,6 @@ pub(super) struct Column {
     expr: Result<Expr>,
     /// `*` leaves it out.
     hidden: bool,
-}
-
-/// What a scan can decode: each column, then `_file` and `_offset`, then each column as the text it stands as.
-pub fn fields(schema: &Schema) -> Vec<Field> {
-    let plain = |name: &str, origin, ty| Field {
-        name: name.into(),
-        origin,
-        ty,
-        format: None,
-        inferred: false,
-        text_cause: None,
-    };
-    let columns = || schema.columns.iter().enumerate();
-    let typed = columns().map(|(at, column)| Field {
-        format: column.format.clone(),
-        inferred: schema.inferred && column.ty != Type::String,
-        text_cause: schema.text_causes.get(at).cloned().flatten(),
-        ..plain(&column.name, Origin::Column(at), column.ty.clone())
-    });
-    let hidden = [plain("_file", Origin::File, Type::String), plain("_offset", Origin::Offset, Type::Long)];
-    typed
-        .chain(hidden)
-        .chain(columns().map(|(at, column)| plain(&column.name, Origin::Column(at), Type::String)))
-        .collect()
-}
-
-pub fn as_text(fields: &[Field], column: usize) -> Expr {
-    Expr::column(fields.len() / 2 + 1 + column, Type::String)
 }
 
 impl Relation {
@@ -104,12 +75,16 @@ impl Relation {
         self.find(name).next().is_some()
     }
 
-    /// Every column of this name.
+    /// Every column of this name: in just this case if there is one, as JSON keys can differ by case alone.
     pub fn find(&self, name: &str) -> impl Iterator<Item = Result<&Expr>> {
-        let name = fold_case(name);
+        let (exact, name) = (name.to_owned(), fold_case(name));
         let unqualified = || name.strip_prefix(&fold_case(self.alias.as_ref()?))?.strip_prefix('.');
         let places = self.places.get(&name).or_else(|| self.places.get(unqualified()?));
-        places.into_iter().flatten().map(|&at| self.columns[at].expr.as_ref().map_err(Clone::clone))
+        let alike = places.into_iter().flatten().map(|&at| &self.columns[at]);
+        let has_exact = alike.clone().any(|column| column.name == exact);
+        alike
+            .filter(move |column| !has_exact || column.name == exact)
+            .map(|column| column.expr.as_ref().map_err(Clone::clone))
     }
 
     pub fn visible(&self) -> impl Iterator<Item = (&str, Result<&Expr>)> {

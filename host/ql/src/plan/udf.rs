@@ -17,7 +17,8 @@ use weir_kernels::{
     values::{parse::literal, render::render},
 };
 use weir_spec::{
-    Constant, Expr, Op, Sink, Source, Step, StepKind, Target, Type, UdfBinding, UdfCall, UdfKind, UdfParameter, Value,
+    Constant, Expr, Op, RowFunction, Sink, Source, Step, StepKind, Target, Type, UdfBinding, UdfCall, UdfKind,
+    UdfParameter, Value,
 };
 
 /// A job's bindings. Only those from `statement_start` on are shared, so that statements never share an instance.
@@ -195,7 +196,7 @@ impl<'a> Binder<'a> {
             Type::Int | Type::Long | Type::Decimal { .. } => is_exact && expr.ty.scale() <= to.scale(),
             Type::Binary => expr.ty == Type::String,
             Type::Json => true,
-            _ => to.is_nested() && expr.as_text().is_some(),
+            _ => to.is_nested() && (expr.as_text().is_some() || expr.ty.is_nested() || expr.ty == Type::Json),
         };
         fits.then(|| convert(expr, to))
     }
@@ -239,21 +240,32 @@ fn constant(expr: &Expr, wanted: &Type) -> Option<Value> {
 }
 
 /// The columns of a row that a function gives, as those from `first` on that steps have added.
-fn generated(call: &UdfCall, first: usize) -> Vec<(String, Expr)> {
-    (first..).zip(call.columns()).map(|(at, (name, ty))| (name, Expr::new(Op::Generated(at), Vec::new(), ty))).collect()
+fn generated(step: &Step, first: usize) -> Vec<(String, Expr)> {
+    (first..).zip(step.columns()).map(|(at, (name, ty))| (name, Expr::new(Op::Generated(at), Vec::new(), ty))).collect()
 }
 
 /// Moves filters ahead of the lateral views whose columns they do not use, so that a function is not called for rows
 /// that are ruled out. The filters keep their order, since one may shield the next.
 pub fn filter_early(steps: &mut [Step], generated: usize, filters: &mut Vec<Expr>) {
-    let Some((Step { kind: StepKind::Expand { .. }, filters: before, udf, .. }, earlier)) = steps.split_last_mut()
-    else {
+    let Some((step @ Step { kind: StepKind::Expand { .. }, .. }, earlier)) = steps.split_last_mut() else {
         return;
     };
-    let first_own = generated - udf.columns().len();
+    let (first_own, before) = (generated - step.columns().len(), &mut step.filters);
     let is_free = |filter: &&Expr| !filter.any(&mut |part| matches!(part.op, Op::Generated(at) if at >= first_own));
     before.extend(filters.drain(..filters.iter().take_while(is_free).count()));
     filter_early(earlier, first_own, before);
+}
+
+impl Relation {
+    /// Gives the step's columns.
+    fn add_step(&mut self, kind: StepKind, function: RowFunction, arguments: Vec<Expr>) -> Vec<(String, Expr)> {
+        let step = Step { kind, filters: super::conjuncts(&std::mem::take(&mut self.filters)), function, arguments };
+        let first = if let StepKind::Expand { .. } = kind { self.generated } else { 0 };
+        let columns = generated(&step, first);
+        self.generated = first + columns.len();
+        self.steps.push(step);
+        columns
+    }
 }
 
 impl Planner<'_> {
@@ -269,16 +281,23 @@ impl Planner<'_> {
         let expands = matches!(kind, StepKind::Expand { .. });
         let kinds: &[_] = if expands { &[UdfKind::Table, UdfKind::Mapper] } else { &[UdfKind::Reducer] };
         let (udf, arguments) = self.binder(rows, context).step(call, kinds, given)?;
-        let first = if expands { rows.generated } else { 0 };
-        let columns = generated(&udf, first);
-        rows.generated = first + columns.len();
-        let filters = super::conjuncts(&std::mem::take(&mut rows.filters));
-        rows.steps.push(Step { kind, filters, udf, arguments });
-        Ok(columns)
+        Ok(rows.add_step(kind, RowFunction::Udf(udf), arguments))
     }
 
     pub(super) fn lateral_view(&self, rows: &mut Relation, view: &ast::LateralView, context: &Context) -> Result<()> {
-        let columns = self.add_step(rows, StepKind::Expand { outer: view.outer }, &view.call, Vec::new(), context)?;
+        let kind = StepKind::Expand { outer: view.outer };
+        let columns = match [false, true]
+            .into_iter()
+            .find(|&numbered| view.call.kind == Kind::call(if numbered { "posexplode" } else { "explode" }))
+        {
+            Some(numbered) => {
+                let list = self
+                    .binder(rows, context)
+                    .exploded(&view.call, view.names.len().saturating_sub(numbered.into()))?;
+                rows.add_step(kind, RowFunction::Explode { numbered }, vec![list])
+            }
+            None => self.add_step(rows, kind, &view.call, Vec::new(), context)?,
+        };
         if !view.names.is_empty() && view.names.len() != columns.len() {
             let names = columns.iter().map(|(name, _)| &name[..]).collect::<Vec<_>>().join(", ");
             let error = view.names[0]

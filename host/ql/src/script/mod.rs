@@ -1,9 +1,14 @@
 //! Follows a script's declarations, so that each statement that does something carries all that was declared for it.
 
+mod input;
 mod options;
+mod output;
 mod params;
 mod udfs;
 
+pub use input::{ErrorAction, Input, MostErrors, OnError};
+pub use options::ProtoOptions;
+pub use output::{Output, OutputFile, PartitionKey, Place};
 pub use params::Params;
 pub use udfs::{Components, Udf, Udfs, parse_signatures, unfit};
 
@@ -14,13 +19,15 @@ use crate::{
         self,
         ast::{self, Files, Source, Statement, Word},
     },
+    table::{Insert, TableCommand},
 };
-use options::Options;
+use input::Draft;
+use output::OutputOptions;
 use std::{
     path::{Component, Path, PathBuf},
     sync::Arc,
 };
-use weir_spec::{Declared, Encoding, ReadOptions, Type};
+use weir_spec::{Declared, Encoding, FormatName, Messages};
 
 /// What a script is run with.
 #[derive(Clone, Default)]
@@ -40,6 +47,8 @@ pub struct Step {
     pub action: Action,
     pub input: Option<Arc<Input>>,
     pub outputs: Vec<Output>,
+    /// Where the bad rows of its input go.
+    pub rejects: Option<Output>,
     pub settings: Settings,
 }
 
@@ -47,6 +56,7 @@ pub enum Action {
     Query(Query),
     Describe(Context),
     SaveLayout(Vec<Declared>),
+    Table(TableCommand, Context),
 }
 
 pub struct Query {
@@ -58,7 +68,7 @@ pub struct Query {
 #[derive(Clone, Default)]
 pub struct Context {
     pub(crate) computed: Vec<Arc<(Word, ast::Expr)>>,
-    pub(crate) params: Params,
+    pub params: Params,
     pub(crate) udfs: Udfs,
 }
 
@@ -68,39 +78,30 @@ impl Context {
         self.udfs.names()
     }
 
+    /// What `AddPath` has added.
+    pub fn paths(&self) -> &[String] {
+        self.udfs.paths()
+    }
+
     fn without_columns(&self) -> Context {
         Context { computed: Vec::new(), params: self.params.clone(), udfs: self.udfs.clone() }
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Input {
-    /// Relative to the script's folder, like all paths here.
-    pub paths: Vec<Word>,
-    pub options: ReadOptions,
-    pub encoding: Option<Word>,
-    /// `format` was given, so the files' names say nothing.
-    pub has_format: bool,
-    /// A column that a file lacks is NULL there, and not an error.
-    pub missing_is_null: bool,
-    /// Empty if the layout is to be inferred.
-    pub declared: Vec<Declared>,
-}
+impl Step {
+    /// All the files that it writes.
+    pub fn files(&self) -> impl Iterator<Item = &OutputFile> {
+        self.outputs.iter().chain(&self.rejects).filter_map(Output::file)
+    }
 
-#[derive(Clone, Debug)]
-pub struct Output {
-    /// `None` is standard output.
-    pub file: Option<OutputFile>,
-    pub encoding: Encoding,
-    pub header: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct OutputFile {
-    pub path: Located<PathBuf>,
-    /// The path as written, before `Output` put it in a folder.
-    pub written_as: PathBuf,
-    pub is_folder: bool,
+    /// The table that it changes.
+    pub fn changed_table(&self) -> Option<&Word> {
+        match (&self.action, self.outputs.first().map(|output| &output.place)) {
+            (Action::Table(command, _), _) => command.table().filter(|_| !command.only_shows()),
+            (_, Some(Place::Table { insert, .. })) => Some(&insert.table),
+            _ => None,
+        }
+    }
 }
 
 /// Reads the text of a column file, or says why not.
@@ -143,7 +144,7 @@ struct State<'a> {
     context: Context,
     /// Its layout is only what its `columns` option gave.
     input: Option<Input>,
-    folder: Option<(PathBuf, Options)>,
+    folder: Option<(PathBuf, OutputOptions)>,
     settings: Settings,
 }
 
@@ -157,7 +158,8 @@ impl State<'_> {
             }
             Statement::CreateColumn(None) => self.start_layout(Vec::new(), None),
             Statement::CreateColumn(Some(path)) => {
-                let output = file_output(&params.path(&path)?, Path::new(""), &Options::default())?;
+                let output =
+                    OutputOptions::plain().file(&params.path(&path)?, Path::new(""), |proto| self.schema(proto))?;
                 self.start_layout(Vec::new(), Some(self.steps.len()));
                 self.push(path.span, Action::SaveLayout(Vec::new()), None, vec![output]);
             }
@@ -170,8 +172,7 @@ impl State<'_> {
             Statement::AddComputed(name, expr) => self.context.computed.push(Arc::new((name, expr))),
             Statement::Input(files) => self.input = Some(self.files(&files)?),
             Statement::Output(path, options) => {
-                self.folder =
-                    Some((params.path(&path)?.value.into(), Options::default().and_output(&options, params)?));
+                self.folder = Some((params.path(&path)?.value.into(), OutputOptions::default().and(&options, params)?));
             }
             Statement::Set(ast::Setting { name, values }) => {
                 let values = values.iter().map(|value| Ok(params.plain(value)?.value)).collect::<Result<Vec<_>>>()?;
@@ -182,8 +183,8 @@ impl State<'_> {
                 let default = params.plain(&default)?.value;
                 self.context.params.set_default(&name.value, default);
             }
-            Statement::Describe(Located { value: files, span }) => {
-                let (input, context) = self.source(files.as_ref())?;
+            Statement::Describe(Located { value: source, span }) => {
+                let (input, context) = self.source(source.as_ref())?;
                 let input = input
                     .ok_or_else(|| span.error("there is no input to describe").hint("write: Describe \"file.csv\""))?;
                 self.push(span, Action::Describe(context), Some(input), vec![self.default_output(span)?]);
@@ -197,7 +198,7 @@ impl State<'_> {
             }
             Statement::Query(syntax) if syntax.verb.value == ast::Verb::Show => {
                 let (span, output) =
-                    (syntax.verb.span, Output { file: None, encoding: Encoding::Indented, header: false });
+                    (syntax.verb.span, Output { place: Place::Printed, encoding: Encoding::Indented, header: false });
                 self.push(
                     span,
                     Action::Query(Query { syntax, context: self.context.without_columns() }),
@@ -205,16 +206,16 @@ impl State<'_> {
                     vec![output],
                 );
             }
-            Statement::Query(syntax) => {
-                let (span, (input, context)) = (syntax.verb.span, self.source(innermost_files(&syntax))?);
-                if input.is_none() {
-                    check_needs_no_input(&syntax)?;
-                }
-                let mut outputs = syntax.routes.iter().map(|route| self.route(route)).collect::<Result<Vec<_>>>()?;
-                if outputs.is_empty() {
-                    outputs.push(self.default_output(span)?);
-                }
-                self.push(span, Action::Query(Query { syntax, context }), input, outputs);
+            Statement::Query(syntax) => self.query(syntax, None)?,
+            Statement::Insert(insert, syntax) => self.query(syntax, Some(insert))?,
+            Statement::Table(Located { value: command, span }) => {
+                let outputs = command.only_shows().then(|| self.default_output(span)).transpose()?;
+                self.push(
+                    span,
+                    Action::Table(command, self.context.without_columns()),
+                    None,
+                    outputs.into_iter().collect(),
+                );
             }
         }
         Ok(())
@@ -226,7 +227,7 @@ impl State<'_> {
             self.steps.iter().rev().filter_map(|step| step.input.clone()).find(|other| **other == *input)
         };
         let input = input.map(|input| known(&input).unwrap_or_else(|| Arc::new(input)));
-        self.steps.push(Step { span, action, input, outputs, settings: self.settings.clone() });
+        self.steps.push(Step { span, action, input, outputs, rejects: None, settings: self.settings.clone() });
     }
 
     fn override_settings(&mut self) -> Result<()> {
@@ -241,7 +242,7 @@ impl State<'_> {
     /// A layout that this script saves is not on disk yet, so it is taken from the step that will save it.
     fn load_layout(&self, path: &Word) -> Result<Vec<Declared>> {
         let plain = |path: &Path| path.components().filter(|part| *part != Component::CurDir).collect::<PathBuf>();
-        let saved = self.steps.iter().rev().find_map(|step| match (&step.action, &step.outputs[0].file) {
+        let saved = self.steps.iter().rev().find_map(|step| match (&step.action, step.files().next()) {
             (Action::SaveLayout(columns), Some(file)) if plain(&file.path.value) == plain(path.value.as_ref()) => {
                 Some(columns)
             }
@@ -252,66 +253,97 @@ impl State<'_> {
             .map_err(|error| error.at(path.span))
     }
 
+    fn schema(&self, options: &ProtoOptions) -> Result<Messages> {
+        self.components.schema(options, self.context.udfs.paths())
+    }
+
     fn files(&self, files: &Files) -> Result<Input> {
-        let options = Options::of_input(&files.options, &self.context.params)?;
-        let paths = files.paths.iter().map(|path| self.context.params.path(path)).collect::<Result<Vec<_>>>()?;
-        if let Some(path) = paths.iter().find(|path| self.arguments.in_shell && path.value == "-") {
+        let Draft { mut input, columns, proto, .. } = Draft::new(&files.options, &self.context.params)?;
+        input.paths = files.paths.iter().map(|path| self.context.params.path(path)).collect::<Result<_>>()?;
+        if let Some(path) = input.paths.iter().find(|path| self.arguments.in_shell && path.value == "-") {
             let error = path.span.error("standard input holds the statements, so it cannot be data too");
             return Err(error.hint("save the data to a file, or pipe it to `weir run`"));
         }
-        paths.iter().try_for_each(|path| options.check_format(path))?;
-        let line =
-            || Declared { index: 0, name: "line".into(), description: String::new(), ty: Type::String, format: None };
-        let declared = options.columns.map(|path| self.load_layout(&path)).transpose()?;
-        let declared = declared.unwrap_or_else(|| options.is_lines.then(line).into_iter().collect());
-        Ok(Input {
-            paths,
-            has_format: options.format.is_some(),
-            options: options.read,
-            encoding: options.encoding,
-            missing_is_null: options.missing_is_null,
-            declared,
-        })
+        input
+            .paths
+            .iter()
+            .try_for_each(|path| input.options_for(&path.value).map(drop).map_err(|error| error.at(path.span)))?;
+        input.declared = columns.map(|path| self.load_layout(&path)).transpose()?.unwrap_or_default();
+        if let Some(FormatName::Protobuf(_)) = input.options.format {
+            input.messages = self.schema(&proto).map_err(|error| error.at(input.span()))?;
+        }
+        Ok(input)
     }
 
-    /// The files named in a statement, or else the current input with the current layout.
-    fn source(&self, files: Option<&Files>) -> Result<(Option<Input>, Context)> {
-        if let Some(files) = files {
-            return Ok((Some(self.files(files)?), self.context.without_columns()));
-        }
-        let mut input = self.input.clone();
-        if let Some(input) = input.as_mut().filter(|input| input.declared.is_empty()) {
-            input.declared.clone_from(&self.layout);
-        }
-        Ok((input, self.context.clone()))
+    /// What a statement names, or else the current input with the current layout.
+    fn source(&self, source: Option<&Source>) -> Result<(Option<Input>, Context)> {
+        let input = match source {
+            Some(Source::Files(files)) => self.files(files)?,
+            Some(Source::Table(table)) => Input { table: Some(table.clone()), ..Input::default() },
+            _ => {
+                let mut input = self.input.clone();
+                let takes_layout = |input: &&mut Input| {
+                    use FormatName::{Combined, Lines, Protobuf, Zeek};
+                    input.declared.is_empty()
+                        && !matches!(input.options.format, Some(Lines | Protobuf(_) | Zeek | Combined))
+                };
+                input.iter_mut().filter(takes_layout).for_each(|input| input.declared.clone_from(&self.layout));
+                return Ok((input, self.context.clone()));
+            }
+        };
+        Ok((Some(input), self.context.without_columns()))
     }
 
-    fn route(&self, route: &ast::Route) -> Result<Output> {
-        let (folder, defaults) = self.folder.clone().unwrap_or_default();
-        let params = &self.context.params;
-        file_output(&params.path(&route.path)?, &folder, &defaults.and_output(&route.options, params)?)
+    fn query(&mut self, syntax: Box<ast::Query>, insert: Option<Insert>) -> Result<()> {
+        let (span, (input, context)) = (syntax.verb.span, self.source(innermost_source(&syntax))?);
+        if input.is_none() {
+            check_needs_no_input(&syntax)?;
+        }
+        let outputs = match (insert, &syntax.routes[..]) {
+            (Some(_), [route, ..]) => {
+                return Err(route.path.span.error("an insert writes to its table, so it takes no `tofile`"));
+            }
+            (Some(insert), []) => {
+                vec![Output {
+                    place: Place::Table { insert, keys: Vec::new() },
+                    encoding: Encoding::Blocks,
+                    header: false,
+                }]
+            }
+            (None, []) => vec![self.default_output(span)?],
+            (None, routes) => {
+                routes.iter().map(|route| self.output(&route.path, &route.options)).collect::<Result<_>>()?
+            }
+        };
+        self.push(span, Action::Query(Query { syntax, context }), input, outputs);
+        // The first query over an input keeps its bad rows.
+        let (step, earlier) = self.steps.split_last().expect("one was just added");
+        let is_first = |input: &&Arc<Input>| {
+            !earlier.iter().any(|other| other.rejects.is_some() && other.input.as_ref() == Some(input))
+        };
+        let rejects = step.input.as_ref().filter(is_first).and_then(|input| input.on_error.rejects.as_ref());
+        let folder = self.folder.as_ref().map_or(Path::new(""), |(folder, _)| folder);
+        let rejects =
+            rejects.map(|path| OutputOptions::default().file(path, folder, |proto| self.schema(proto))).transpose()?;
+        self.steps.last_mut().expect("one was just added").rejects = rejects;
+        Ok(())
+    }
+
+    fn output(&self, path: &Word, options: &[ast::Setting]) -> Result<Output> {
+        let ((folder, defaults), params) = (self.folder.clone().unwrap_or_default(), &self.context.params);
+        defaults.and(options, params)?.file(&params.path(path)?, &folder, |proto| self.schema(proto))
     }
 
     fn default_output(&self, span: Span) -> Result<Output> {
         let is_numbered = |step: &&Step| {
-            !matches!(step.action, Action::SaveLayout(_)) && step.outputs[0].encoding != Encoding::Indented
+            let is_result = step.changed_table().is_none() && !matches!(step.action, Action::SaveLayout(_));
+            is_result && step.outputs[0].encoding != Encoding::Indented
         };
         let number = self.arguments.earlier_queries + self.steps.iter().filter(is_numbered).count() + 1;
-        let (folder, options) = self.folder.clone().unwrap_or_default();
-        let output = file_output(&Located { value: format!("result-{number}.csv"), span }, &folder, &options)?;
-        Ok(Output { file: output.file.filter(|_| self.folder.is_some()), ..output })
+        let extension = self.folder.as_ref().map_or("csv", |(_, options)| options.extension());
+        let output = self.output(&Located { value: format!("result-{number}.{extension}"), span }, &[])?;
+        Ok(if self.folder.is_some() { output } else { Output { place: Place::Printed, ..output } })
     }
-}
-
-fn file_output(path: &Word, folder: &Path, options: &Options) -> Result<Output> {
-    let is_url = path.value.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(char::is_alphanumeric));
-    let folder = if is_url { Path::new("") } else { folder };
-    let file = OutputFile {
-        path: Located { value: folder.join(&path.value), span: path.span },
-        written_as: path.value.clone().into(),
-        is_folder: path.value.ends_with('/'),
-    };
-    Ok(Output { file: Some(file), encoding: options.encoding_for(path)?, header: options.read.header.unwrap_or(true) })
 }
 
 /// Only `Select` means something without rows to read.
@@ -325,9 +357,10 @@ fn check_needs_no_input(query: &ast::Query) -> Result<()> {
     }
 }
 
-fn innermost_files(query: &ast::Query) -> Option<&Files> {
+/// The files or the table that a query names.
+fn innermost_source(query: &ast::Query) -> Option<&Source> {
     match &query.from.as_ref()?.source {
-        Source::Files(files) => Some(files),
-        Source::Query(inner) => innermost_files(inner),
+        Source::Query(inner) => innermost_source(inner),
+        source => Some(source),
     }
 }

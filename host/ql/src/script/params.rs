@@ -30,7 +30,7 @@ impl Params {
         })
     }
 
-    pub(crate) fn plain(&self, plain: &Plain) -> Result<Word> {
+    pub fn plain(&self, plain: &Plain) -> Result<Word> {
         let Located { value, span } = &plain.text;
         Ok(Located { value: if plain.is_param { self.get(value, *span)? } else { value }.into(), span: *span })
     }
@@ -57,7 +57,7 @@ impl Params {
     }
 
     /// Fills in each `${name}` and `${name:%Y/%m/%d}`.
-    pub(crate) fn path(&self, path: &Word) -> Result<Word> {
+    pub fn path(&self, path: &Word) -> Result<Word> {
         self.check_braced(path)?;
         let (mut filled, mut rest, span) = (String::new(), &path.value[..], path.span);
         while let Some((before, after)) = rest.split_once("${") {

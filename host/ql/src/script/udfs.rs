@@ -10,9 +10,12 @@ use crate::{
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 use weir_spec::{Type, UdfKind, UdfParameter, UdfSignature, excerpt, fold_case, printable};
 
-/// Finds and admits components. Paths are relative to the script's folder.
+/// Finds and loads components and schemas. Paths are relative to the script's folder.
 pub trait Components {
     fn exists(&self, path: &Path) -> bool;
+
+    /// The message that the options name, looked for in the script's folder and then in `paths`.
+    fn schema(&self, options: &super::ProtoOptions, paths: &[String]) -> Result<weir_spec::Messages>;
     /// The component's identity and its functions, or why it cannot be used.
     fn load(
         &self,
@@ -43,6 +46,10 @@ impl Udfs {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.by_name.keys().map(String::as_str)
+    }
+
+    pub(super) fn paths(&self) -> &[String] {
+        &self.paths
     }
 
     pub(super) fn add_path(&mut self, path: Word, components: &dyn Components) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Scripts as they were written.
 
+use super::table::{Insert, TableCommand};
 use crate::{Located, Span};
 use weir_spec::{Declared, SortOrder, Type};
 
@@ -14,12 +15,14 @@ pub enum Statement {
     Output(Word, Vec<Setting>),
     Set(Setting),
     Param(Word, Plain),
-    Describe(Located<Option<Files>>),
+    Describe(Located<Option<Source>>),
     AddPath(Word),
     LoadUdf(Word),
     /// `name = wasmudf("file.function")`.
     BindUdf(Word, Word),
     Query(Box<Query>),
+    Insert(Insert, Box<Query>),
+    Table(Located<TableCommand>),
 }
 
 #[derive(Clone, Debug)]
@@ -97,6 +100,7 @@ pub struct From {
 #[derive(Clone, Debug)]
 pub enum Source {
     Files(Files),
+    Table(Word),
     Query(Box<Query>),
 }
 
@@ -131,7 +135,12 @@ pub struct Expr {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
+    /// Names that dots join. If there are several, they are the arguments too.
     Name(String),
+    /// A value, then the names after it.
+    Field,
+    /// A value, and what is in brackets after it.
+    Index,
     Text {
         text: String,
         double_quoted: bool,

@@ -2,7 +2,7 @@
 
 use super::{
     MAX_DEPTH,
-    ast::{Expr, Kind},
+    ast::{Expr, Kind, Word},
     lexer::Class,
     parser::{Parser, too_deep},
 };
@@ -50,6 +50,10 @@ const UNITS: [(&str, i64, bool); 7] = [
     ("month", 1, true),
     ("year", 12, true),
 ];
+
+fn name_node(name: Word) -> Expr {
+    Expr { kind: Kind::Name(name.value), args: Vec::new(), span: name.span, depth: 1 }
+}
 
 impl Parser<'_> {
     pub fn expr(&mut self) -> Result<Expr> {
@@ -134,7 +138,25 @@ impl Parser<'_> {
         if negated { self.node(first, Kind::call("not"), vec![test]) } else { Ok(test) }
     }
 
+    /// A value, and any fields and indexes after it.
     fn operand(&mut self) -> Result<Expr> {
+        let mut value = self.primary()?;
+        loop {
+            let first = value.span;
+            value = if self.eat("[") {
+                let index = self.expr()?;
+                self.expect("]")?;
+                self.node(first, Kind::Index, vec![value, index])?
+            } else if self.eat(".") {
+                let names = self.name_parts()?.into_iter().map(name_node);
+                self.node(first, Kind::Field, [value].into_iter().chain(names).collect())?
+            } else {
+                return Ok(value);
+            };
+        }
+    }
+
+    fn primary(&mut self) -> Result<Expr> {
         let (token, next) = (self.peek(), self.ahead(1));
         let starts_clause = ["group by", "order by"].iter().any(|clause| self.sees(clause))
             || ((token.is("from") || token.is("tofile")) && next.class == Class::Text)
@@ -191,8 +213,13 @@ impl Parser<'_> {
     }
 
     fn column(&mut self) -> Result<Expr> {
-        let name = self.name()?;
-        self.node(name.span, Kind::Name(name.value), Vec::new())
+        let parts = self.name_parts()?;
+        let (first, name) = (parts[0].span, parts.iter().map(|part| &part.value[..]).collect::<Vec<_>>().join("."));
+        self.node(
+            first,
+            Kind::Name(name),
+            if parts.len() > 1 { parts.into_iter().map(name_node).collect() } else { Vec::new() },
+        )
     }
 
     fn starts_operand(&self, distance: usize) -> bool {

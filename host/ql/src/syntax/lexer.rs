@@ -18,7 +18,7 @@ pub enum Class {
     Number,
     #[regex(r"\$\p{XID_Continue}+")]
     Param,
-    #[regex(r"[-+*/%=<>(){},;.:]|<=|>=|<>|!=|==|\|\|")]
+    #[regex(r"[-+*/%=<>(){}\[\],;.:]|<=|>=|<>|!=|==|\|\|")]
     Symbol,
     End,
 }

@@ -8,11 +8,12 @@ pub mod outline;
 mod parser;
 mod query;
 mod statement;
+pub mod table;
 mod types;
 
 use crate::Result;
 use parser::Parser;
-use weir_spec::{TimeFormat, Type};
+use weir_spec::{Spelling, Type};
 
 /// How deep expressions and queries may nest. Each term of `a + b + c` is a level; those of `and` and `or` are not.
 pub const MAX_DEPTH: usize = 1000;
@@ -37,7 +38,7 @@ pub fn parameters(script: &str) -> Result<Vec<String>> {
 }
 
 /// A type as a column file spells it.
-pub fn parse_type(text: &str) -> Result<(Type, Option<TimeFormat>)> {
+pub fn parse_type(text: &str) -> Result<(Type, Option<Spelling>)> {
     let mut parser = Parser::new(text)?;
     let ty = parser.column_type()?;
     if parser.at_end() { Ok(ty) } else { Err(parser.expected("the end of the type")) }

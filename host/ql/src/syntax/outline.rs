@@ -1,6 +1,6 @@
 //! What a shell must know of text before it runs it: whether it is finished, and what its statements are for.
 
-use super::{ast::Statement, lexer::Class, parser::Parser};
+use super::{ast::Statement, lexer::Class, parser::Parser, table::TableCommand};
 use crate::{Located, Result};
 use logos::Logos;
 use weir_spec::fold_case;
@@ -9,6 +9,8 @@ use weir_spec::fold_case;
 pub enum Role {
     /// It gives a result, and leaves nothing in force.
     Query,
+    /// It changes a table, and gives no result.
+    Change,
     Declaration(Subject),
 }
 
@@ -68,6 +70,10 @@ impl Subject {
 fn role(statement: Statement) -> Role {
     Role::Declaration(match statement {
         Statement::Query(_) | Statement::Describe(_) => return Role::Query,
+        Statement::Table(Located { value: TableCommand::ShowTables | TableCommand::ShowPartitions(_), .. }) => {
+            return Role::Query;
+        }
+        Statement::Insert(..) | Statement::Table(_) => return Role::Change,
         Statement::AddPath(path) => Subject::Path(path.value),
         Statement::LoadUdf(path) => Subject::Component(path.value),
         Statement::BindUdf(name, _) => Subject::Function(name.value),

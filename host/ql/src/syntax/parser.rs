@@ -79,12 +79,24 @@ impl<'a> Parser<'a> {
 
     /// A name, whose parts dots may join.
     pub fn name(&mut self) -> Result<Word> {
-        const NAMES: [Class; 2] = [Class::Word, Class::QuotedName];
-        let mut name = self.take(&NAMES, "a name")?;
+        let parts = self.name_parts()?;
+        let value = parts.iter().map(|part| &part.value[..]).collect::<Vec<_>>().join(".");
+        Ok(Located { value, span: self.since(parts[0].span) })
+    }
+
+    pub fn name_parts(&mut self) -> Result<Vec<Word>> {
+        let mut parts = vec![self.simple_name()?];
         while self.eat(".") {
-            name.value = format!("{}.{}", name.value, self.take(&NAMES, "a name")?.value);
+            if parts.len() == MAX_DEPTH / 10 {
+                return Err(too_deep(self.peek().span));
+            }
+            parts.push(self.simple_name()?);
         }
-        Ok(Located { span: self.since(name.span), ..name })
+        Ok(parts)
+    }
+
+    pub fn simple_name(&mut self) -> Result<Word> {
+        self.take(&[Class::Word, Class::QuotedName], "a name")
     }
 
     pub fn path(&mut self) -> Result<Word> {

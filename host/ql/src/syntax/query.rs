@@ -134,7 +134,7 @@ impl Parser<'_> {
         } else if self.peek().class == Class::Text {
             Source::Files(self.files()?)
         } else {
-            return Err(self.expected("a path in quotes, or a query in parentheses"));
+            Source::Table(self.table_name()?)
         };
         Ok(From { source, alias: self.alias()? })
     }

@@ -1,14 +1,14 @@
 //! Statements and declarations.
 
 use super::{
-    ast::{Files, Plain, Query, Setting, Statement},
+    ast::{Files, Plain, Query, Setting, Source, Statement},
     lexer::Class,
     parser::Parser,
 };
 use crate::{Diagnostic, Located, Result, did_you_mean, suggest};
 use weir_spec::Declared;
 
-pub const STATEMENTS: [&str; 15] = [
+pub const STATEMENTS: [&str; 20] = [
     "Process",
     "Select",
     "Count",
@@ -24,6 +24,11 @@ pub const STATEMENTS: [&str; 15] = [
     "Param",
     "AddPath",
     "LoadUdf",
+    "Insert",
+    "Create",
+    "Alter",
+    "Drop",
+    "Show",
 ];
 
 const CLAUSES: [&str; 8] = ["from", "lateral", "where", "group", "having", "order", "limit", "tofile"];
@@ -48,7 +53,7 @@ impl Parser<'_> {
         let misspelt = did_you_mean(found.text, CLAUSES);
         match statement {
             _ if STATEMENTS.iter().any(|word| found.is(word)) => error.hint("start a new line, or put `;` before it"),
-            Statement::Query(_) if found.is("group") || found.is("order") => {
+            Statement::Query(_) | Statement::Insert(..) if found.is("group") || found.is("order") => {
                 error.hint(format!("write `{} by`", found.text))
             }
             Statement::Query(_) if misspelt.is_some() => error.maybe_hint(misspelt),
@@ -103,8 +108,16 @@ impl Parser<'_> {
                 Statement::Param(name, self.plain()?)
             }
             "describe" => {
-                let value = has_path.then(|| self.files()).transpose()?;
+                let value = match self.peek() {
+                    _ if has_path => Some(Source::Files(self.files()?)),
+                    next if next.starts_line || next.is(";") => None,
+                    _ => Some(Source::Table(self.table_name()?)),
+                };
                 Statement::Describe(Located { value, span: word.span })
+            }
+            "insert" => Statement::Insert(self.insert()?, Box::new(self.query()?)),
+            verb @ ("create" | "alter" | "drop" | "show") => {
+                Statement::Table(Located { value: self.table_command(verb)?, span: word.span })
             }
             clause if CLAUSES.contains(&clause) => {
                 return Err(unknown.hint(format!("`{clause}` is part of a query, and must come before its `;`")));

@@ -2,7 +2,7 @@
 
 use super::{lexer::Class, parser::Parser};
 use crate::{Result, suggest};
-use weir_spec::{MAX_PRECISION, TimeFormat, Type};
+use weir_spec::{MAX_PRECISION, Spelling, Type};
 
 const TYPES: [&str; 13] = [
     "bool",
@@ -98,17 +98,27 @@ impl Parser<'_> {
         }
     }
 
-    /// A type, and for a time perhaps its format.
-    pub fn column_type(&mut self) -> Result<(Type, Option<TimeFormat>)> {
+    /// A type, and for a time or a number perhaps its format.
+    pub fn column_type(&mut self) -> Result<(Type, Option<Spelling>)> {
         let ty = self.type_name()?;
-        if !ty.is_time() || !self.sees("(") {
+        if !(ty.is_time() || ty.is_number()) || !self.sees("(") {
             return Ok((ty, None));
         }
         let text = self.in_parentheses(|parser| parser.take(&[Class::Text], "a format in quotes"))?;
         let unknown = || {
-            (text.span.error(format!("'{}' is not a time format", text.value)))
-                .hint("write one like '%d/%m/%Y %H:%M:%S', or 'epoch', 'epoch_ms', 'epoch_us' or 'epoch_ns'")
+            let hint = match ty.is_time() {
+                true => {
+                    "write one like '%d/%m/%Y %H:%M:%S'; or 'day_first' or 'month_first'; or 'epoch', 'epoch_ms', 'epoch_us' or 'epoch_ns'"
+                }
+                false => "write '1,234.5' or '1.234,5'",
+            };
+            text.span
+                .error(format!("'{}' is not a {} format", text.value, if ty.is_time() { "time" } else { "number" }))
+                .hint(hint)
         };
-        Ok((ty, Some(TimeFormat::parse(&text.value).ok_or_else(unknown)?)))
+        let format = Spelling::parse(&text.value)
+            .filter(|format| format.is_of_numbers() == ty.is_number())
+            .ok_or_else(unknown)?;
+        Ok((ty, Some(format)))
     }
 }

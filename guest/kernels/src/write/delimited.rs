@@ -1,17 +1,15 @@
 //! Rows to delimited text.
 
 use crate::{
-    Result,
     column::{Buffer, Column, RowBuilder, Span, Texts, TextsBuilder, padded, positions},
     simd,
-    task::{Outlet, Piece, Sink},
-    values::{json, render::render},
+    values::render::render,
 };
 use std::rc::Rc;
 use weir_spec::{Encoding, Type};
 use wide::u8x16;
 
-pub struct Writer {
+pub struct Lines {
     encoding: Encoding,
     types: Vec<Type>,
     /// The columns in which a special byte has been met.
@@ -25,14 +23,14 @@ pub struct Writer {
 pub fn encode_line(cells: &[String], encoding: &Encoding) -> Vec<u8> {
     let column =
         |cell: &String| Rc::new(Column::of_texts(Texts::repeat(cell.as_bytes(), 1), Some(vec![cell.is_empty()])));
-    let mut writer = Writer::new(encoding.clone(), vec![Type::String; cells.len()]);
+    let mut writer = Lines::new(encoding.clone(), vec![Type::String; cells.len()]);
     writer.wary = true;
     writer.encode(&cells.iter().map(column).collect::<Vec<_>>(), 1).to_vec()
 }
 
-impl Writer {
-    pub fn new(encoding: Encoding, types: Vec<Type>) -> Writer {
-        Writer {
+impl Lines {
+    pub fn new(encoding: Encoding, types: Vec<Type>) -> Lines {
+        Lines {
             encoding,
             quoted: vec![false; types.len()],
             wary: types == [Type::String],
@@ -45,12 +43,8 @@ impl Writer {
         let (delimiter, line_separator, null) = match &self.encoding {
             Encoding::Delimited { delimiter, line_separator, null } => (&delimiter[..], &line_separator[..], &null[..]),
             Encoding::Cells => ("\t", "\n", "NULL"),
-            Encoding::Indented => {
-                let texts = json::to_json(&columns[0], &self.types[0]);
-                self.out.clear();
-                (0..rows).for_each(|row| self.out.push(&[&json::indented(texts.get(row)), &b"\n"[..]].concat()));
-                return self.out.filled();
-            }
+            Encoding::Markdown => (" | ", " |\n", ""),
+            _ => unreachable!("the caller has looked"),
         };
         let special = Special::new([delimiter, line_separator].map(|separator| separator.as_bytes()[0]));
         let separators = (delimiter.repeat(columns.len() - 1) + line_separator).into_bytes();
@@ -60,6 +54,7 @@ impl Writer {
         loop {
             let cells = |(at, (texts, column)): (usize, (Texts, &Column))| match self.encoding {
                 Encoding::Cells => rewrite(texts, column, null, &vec![true; rows], spell_out),
+                Encoding::Markdown => rewrite(texts, column, null, &vec![true; rows], escape_markdown),
                 _ => {
                     let mut odd = needs_quotes(&texts, column, self.quoted[at].then_some(special), null);
                     if self.wary && delimiter == "," {
@@ -71,7 +66,10 @@ impl Writer {
                 }
             };
             let cells: Vec<Texts> = rendered().enumerate().map(cells).collect();
-            let mut lines = RowBuilder::new(rows, separators.len(), cells.iter());
+            let mut lines = RowBuilder::new(rows, separators.len() + 2, cells.iter());
+            if self.encoding == Encoding::Markdown {
+                lines.push_fixed(&cells[0].spans, |_, out| *out = *b"| ");
+            }
             for (at, texts) in cells.iter().enumerate() {
                 lines.push_texts(
                     texts,
@@ -89,20 +87,14 @@ impl Writer {
             };
             let known: usize =
                 cells.iter().zip(&self.quoted).filter(|(_, quoted)| **quoted).map(|(texts, _)| count_in(texts)).sum();
-            if special.count(self.out.padded(), self.out.len())
-                == known + rows * special.count(&padded(&separators), separators.len())
+            if !matches!(self.encoding, Encoding::Delimited { .. })
+                || special.count(self.out.padded(), self.out.len())
+                    == known + rows * special.count(&padded(&separators), separators.len())
             {
                 return self.out.filled();
             }
             self.quoted.iter_mut().zip(&cells).for_each(|(quoted, texts)| *quoted |= count_in(texts) > 0);
         }
-    }
-}
-
-impl Sink for Writer {
-    fn push(&mut self, columns: &[Rc<Column>], rows: usize, outlet: &mut Outlet) -> Result<()> {
-        outlet.emit(Piece::new(self.encode(columns, rows), rows));
-        Ok(())
     }
 }
 
@@ -192,4 +184,19 @@ fn quote(bytes: &[u8], span: Span, out: &mut Buffer) {
 
 fn spell_out(bytes: &[u8], span: Span, out: &mut Buffer) {
     out.push(weir_spec::printable(&String::from_utf8_lossy(span.of(bytes))).as_bytes());
+}
+
+/// Text stays text: it cannot end its cell, or be a link or a tag.
+fn escape_markdown(bytes: &[u8], span: Span, out: &mut Buffer) {
+    let text = weir_spec::printable(&String::from_utf8_lossy(span.of(bytes)).replace('\\', "\\\\"));
+    let text = text.as_bytes();
+    let is_in_word = |at: usize| {
+        at > 0 && [text.get(at - 1), text.get(at + 1)].iter().all(|c| c.is_some_and(u8::is_ascii_alphanumeric))
+    };
+    for (at, &byte) in text.iter().enumerate() {
+        if b"|*`[]<>&~".contains(&byte) || (byte == b'_' && !is_in_word(at)) {
+            out.push_byte(b'\\');
+        }
+        out.push_byte(byte);
+    }
 }

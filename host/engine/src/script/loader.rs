@@ -1,4 +1,4 @@
-//! Reads the components and the files that a script's functions need.
+//! Reads what a script brings in: components, the files that their functions need, and schemas.
 
 use crate::{Control, Result};
 use std::{
@@ -13,14 +13,14 @@ use weir_kernels::{
 };
 use weir_ql::{
     Diagnostic,
-    script::{Components, parse_signatures, unfit},
+    script::{Components, ProtoOptions, parse_signatures, unfit},
     settings::Settings,
 };
 use weir_sandbox::{
     Sandbox,
     udf::{BoundUdf, JobUdfs, Limits, MOST_COMPONENT_BYTES},
 };
-use weir_spec::{Buffers, Constant, Type, UdfBinding, UdfSignature};
+use weir_spec::{Buffers, Constant, Messages, Type, UdfBinding, UdfSignature};
 
 pub struct Loader<'a> {
     pub folder: &'a Path,
@@ -49,6 +49,18 @@ fn read_at_most(path: &Path, most: u64) -> io::Result<Option<Vec<u8>>> {
 impl Components for Loader<'_> {
     fn exists(&self, path: &Path) -> bool {
         self.folder.join(path).exists()
+    }
+
+    fn schema(&self, options: &ProtoOptions, paths: &[String]) -> weir_ql::Result<Messages> {
+        let (search, name) = (weir_proto::Search { folder: self.folder, paths }, options.message.as_ref());
+        let (found, span) = match (&options.file, name) {
+            (Some(file), _) => (search.in_file(&file.value, name.map(|name| &name.value[..])), file.span),
+            (None, Some(name)) => (search.by_name(&name.value), name.span),
+            (None, None) => {
+                return Err(Diagnostic::new("protobuf needs a schema").hint("name it: with (proto = \"schema.proto\")"));
+            }
+        };
+        found.map(|schema| schema.messages()).map_err(|fault| Diagnostic::from(fault).at(span))
     }
 
     fn load(

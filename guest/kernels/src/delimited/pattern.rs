@@ -1,0 +1,67 @@
+//! Divides lines into the named groups of a regular expression.
+
+use crate::{
+    Result,
+    column::Span,
+    functions::regex,
+    read::{BadRecord, Cells},
+};
+use regex::bytes::{CaptureLocations, Regex, RegexBuilder};
+use weir_spec::{Fault, excerpt};
+
+pub struct Pattern {
+    /// The first reads any line. The last may know only ASCII, which makes it smaller and so faster.
+    engines: Vec<(Regex, CaptureLocations)>,
+    named: Vec<usize>,
+}
+
+pub fn group_names(pattern: &str) -> Result<Vec<String>> {
+    match regex(pattern)?.capture_names().flatten().map(String::from).collect::<Vec<_>>() {
+        names if names.is_empty() => Err(Fault::new("the pattern has no named group, so there are no columns")
+            .hint(r"name each column's part of the line, like (?P<status>\d+)")),
+        names => Ok(names),
+    }
+}
+
+impl Pattern {
+    pub fn new(pattern: &str) -> Result<Pattern> {
+        let general = regex(pattern)?;
+        let named = general.capture_names().enumerate().filter_map(|(at, name)| name.map(|_| at)).collect();
+        let ascii = RegexBuilder::new(pattern).unicode(false).build().ok().filter(|_| pattern.is_ascii());
+        let engines = [general].into_iter().chain(ascii).map(|regex| (regex.clone(), regex.capture_locations()));
+        Ok(Pattern { engines: engines.collect(), named })
+    }
+
+    /// The groups of the lines that match, and which those are. Blank lines are not bad ones.
+    pub fn divide(
+        &mut self,
+        bytes: &[u8],
+        lines: &[Span],
+        is_ascii: bool,
+        bad: &mut Vec<BadRecord>,
+    ) -> (Cells, Vec<bool>) {
+        let mut groups = Cells::new(self.named.len());
+        let mut divide = |&span: &Span| {
+            let line = span.of(bytes);
+            let engine = if is_ascii || line.is_ascii() { self.engines.len() - 1 } else { 0 };
+            let (regex, found) = &mut self.engines[engine];
+            if line.trim_ascii().is_empty() {
+                return false;
+            } else if regex.captures_read(found, line).is_none() {
+                let fault = Fault::new(format!("this line does not match the pattern: {}", excerpt(line)));
+                bad.push(BadRecord::new(
+                    span,
+                    fault.hint("mend the pattern, or drop such lines: with (on_error = 'skip')"),
+                ));
+                return false;
+            }
+            for (cell, &group) in groups.add_row().iter_mut().zip(&self.named) {
+                let (start, end) = found.get(group).unwrap_or_default();
+                *cell = Span::new(span.start() + start, end - start);
+            }
+            true
+        };
+        let matched = lines.iter().map(&mut divide).collect();
+        (groups, matched)
+    }
+}

@@ -1,0 +1,132 @@
+//! A result in a file, or in a folder of parts.
+
+use super::{Columns, in_document, wrapping::Wrapping};
+use crate::{Error, Result};
+use std::{io, path::Path};
+use weir_documents::{Parquet, Sheet};
+use weir_ql::script::{self, OutputFile};
+use weir_spec::{Encoding, Framing};
+use weir_storage::{Location, Staged, StagedWriter};
+
+pub struct FileOutput {
+    name: String,
+    // Before `staged`, so that it is closed first.
+    part: Option<Part>,
+    staged: Staged,
+    spec: OutputFile,
+    wrapping: Wrapping,
+    /// The columns and the threads, if it is Parquet.
+    parquet: Option<(Columns, usize)>,
+    is_one_record: bool,
+    parts: usize,
+}
+
+struct Part {
+    writer: Sink,
+    wrapping: Wrapping,
+    parquet: Option<Parquet>,
+    rows: u64,
+}
+
+struct Sink(StagedWriter);
+
+impl io::Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn stage(file: &OutputFile, folder: &Path) -> io::Result<Staged> {
+    Staged::new(&Location::resolve(folder, &file.path.value).real(), file.is_folder)
+}
+
+impl FileOutput {
+    pub fn new(
+        output: &script::Output,
+        file: &OutputFile,
+        columns: &Columns,
+        folder: &Path,
+        threads: usize,
+    ) -> Result<FileOutput> {
+        let name = file.path.value.display().to_string();
+        Ok(FileOutput {
+            part: None,
+            staged: stage(file, folder).map_err(|error| Error::writing(&name, &error))?,
+            spec: file.clone(),
+            wrapping: Wrapping::of(output, columns),
+            parquet: (output.encoding == Encoding::Blocks).then(|| (columns.clone(), threads)),
+            is_one_record: matches!(output.encoding, Encoding::Protobuf { framing: Framing::Single, .. }),
+            parts: 0,
+            name,
+        })
+    }
+
+    pub fn write(&mut self, part: usize, bytes: Vec<u8>, rows: u32) -> Result<()> {
+        self.open(part)?;
+        let (part, name) = (self.part.as_mut().expect("a part was opened"), &self.name);
+        part.rows += u64::from(rows);
+        if self.is_one_record && part.rows > 1 {
+            return Err(Error::failed(format!(
+                "cannot write {name}: the framing 'single' holds one row, and there are more"
+            )));
+        }
+        match &mut part.parquet {
+            Some(parquet) => parquet.push(bytes, &mut part.writer).map_err(|error| in_document(name, error)),
+            None => part.writer.0.write(part.wrapping.rows(&bytes)).map_err(|error| Error::writing(name, &error)),
+        }
+    }
+
+    fn open(&mut self, part: usize) -> Result<()> {
+        while self.parts <= if self.spec.is_folder { part } else { 0 } {
+            self.close()?;
+            let opened = self
+                .staged
+                .writer(&self.spec.extension)
+                .and_then(|mut writer| writer.write(&self.wrapping.header).map(|()| writer));
+            let writer = Sink(opened.map_err(|error| Error::writing(&self.name, &error))?);
+            let parquet = self.parquet.as_ref().map(|(columns, threads)| Parquet::new(columns, *threads)).transpose();
+            let parquet = parquet.map_err(|error| in_document(&self.name, error))?;
+            (self.part, self.parts) =
+                (Some(Part { writer, wrapping: self.wrapping.clone(), parquet, rows: 0 }), self.parts + 1);
+        }
+        Ok(())
+    }
+
+    fn close(&mut self) -> Result<()> {
+        let Some(Part { mut writer, wrapping, parquet, .. }) = self.part.take() else { return Ok(()) };
+        parquet
+            .map_or(Ok(()), |parquet| parquet.finish(&mut writer))
+            .map_err(|error| in_document(&self.name, error))?;
+        writer
+            .0
+            .write(wrapping.footer)
+            .and_then(|()| writer.0.finish())
+            .map_err(|error| Error::writing(&self.name, &error))
+    }
+
+    pub fn seal(&mut self, parts: usize) -> Result<()> {
+        self.open(parts - 1)?;
+        self.close()?;
+        self.staged.seal().map_err(|error| Error::writing(&self.name, &error))
+    }
+
+    pub fn commit(self) -> Result<String> {
+        self.staged.commit().map_err(|error| Error::writing(&self.name, &error)).map(|()| self.name)
+    }
+}
+
+/// Writes and commits a workbook, and gives its name.
+pub fn write_workbook(file: &OutputFile, folder: &Path, sheets: &[Sheet]) -> Result<String> {
+    let name = file.path.value.display().to_string();
+    let unwritable = |error| Error::writing(&name, &error);
+    let mut staged = stage(file, folder).map_err(unwritable)?;
+    let mut writer = Sink(staged.writer("").map_err(unwritable)?);
+    weir_documents::write_workbook(&sheets.iter().collect::<Vec<_>>(), &mut writer)
+        .map_err(|error| in_document(&name, error))?;
+    writer.0.finish().and_then(|()| staged.seal()).and_then(|()| staged.commit()).map_err(unwritable)?;
+    Ok(name)
+}

@@ -1,0 +1,125 @@
+//! A result in a table.
+
+use crate::{Error, Result, input::OpenInput, table::Layout};
+use std::collections::HashMap;
+use weir_catalog::{Definition, Insert, Mode, Partitioning, Table};
+use weir_ql::script::{self, Params, PartitionKey, Place};
+use weir_spec::{Encoding, Framing, excerpt, from_wire};
+
+pub struct TableOutput {
+    insert: Insert,
+    definition: Definition,
+    keys: Vec<PartitionKey>,
+    /// The partition that the statement names, which every row must belong to.
+    only: Option<String>,
+    /// The folder for each key that has come.
+    folders: HashMap<Vec<u8>, String>,
+}
+
+impl TableOutput {
+    /// Tells an insert's output how the table is encoded and divided. Gives the partition that it names.
+    pub fn prepare(output: &mut script::Output, definition: &Definition, params: &Params) -> Result<Option<String>> {
+        let (Place::Table { insert, keys }, layout) = (&mut output.place, Layout::of(definition)?) else {
+            unreachable!("the caller has looked")
+        };
+        let refuse = |message: String, hint: &str| Err(insert.table.span.error(message).hint(hint).into());
+        let named = insert
+            .partition
+            .as_ref()
+            .map(|name| layout.partition(definition, name, params, insert.table.span))
+            .transpose()?;
+        match &named {
+            _ if layout.framing == Framing::Single => {
+                return refuse(
+                    "each file of this table is one record, so it takes no inserts".into(),
+                    "copy files into its folder",
+                );
+            }
+            None if insert.overwrites && definition.partitioning != Partitioning::None => {
+                return refuse(
+                    format!("this would replace every partition of `{}`", definition.name),
+                    "name the one to replace: partition (…)",
+                );
+            }
+            Some((folder, _)) if definition.partition_at(folder).is_none() => {
+                return refuse(
+                    format!("the table `{}` has no partition `{folder}`", definition.name),
+                    "`show partitions` lists them",
+                );
+            }
+            _ => {}
+        }
+        let (folder, values) = named.unzip();
+        let key = |(at, (name, ty)): (usize, _)| PartitionKey {
+            name,
+            ty,
+            fixed: values.as_ref().and_then(|values| values.get(at).cloned()),
+        };
+        *keys = layout.keys.into_iter().enumerate().map(key).collect();
+        output.encoding = Encoding::Protobuf { messages: layout.messages, framing: layout.framing };
+        Ok(folder)
+    }
+
+    pub fn begin(
+        output: &script::Output,
+        table: &Table,
+        only: Option<String>,
+        input: Option<&OpenInput>,
+    ) -> Result<TableOutput> {
+        let Place::Table { insert: statement, keys } = &output.place else { unreachable!("the caller has looked") };
+        let mode = if statement.overwrites {
+            only.clone().map_or(Mode::Overwrite, Mode::OverwritePartition)
+        } else {
+            Mode::Append
+        };
+        let mut insert = table.insert(mode)?;
+        if let Some(files) = input.map(|input| input.snapshot_of(table)).transpose()?.flatten() {
+            insert.has_read(files);
+        }
+        Ok(TableOutput {
+            insert,
+            definition: table.definition().clone(),
+            keys: keys.clone(),
+            only,
+            folders: HashMap::new(),
+        })
+    }
+
+    pub(super) fn write(&mut self, key: &[u8], records: &[u8]) -> Result<()> {
+        if !self.folders.contains_key(key) {
+            let folder = self.folder_for(&from_wire::<Vec<_>>(key).map_err(|fault| Error::in_data("", fault))?)?;
+            self.folders.insert(key.into(), folder);
+        }
+        Ok(self.insert.write(&self.folders[key], records)?)
+    }
+
+    fn folder_for(&self, values: &[Option<String>]) -> Result<String> {
+        let pair = |(key, value): (&PartitionKey, &Option<String>)| {
+            format!("{} = {}", key.name, excerpt(value.as_deref().unwrap_or("NULL").as_bytes()))
+        };
+        let row = || self.keys.iter().zip(values).map(pair).collect::<Vec<_>>().join(" and ");
+        match (self.definition.folder_for(values), &self.only) {
+            (folder, Some(only)) if folder.as_ref() != Some(only) => {
+                Err(Error::failed(format!("a row with {} does not belong in the partition `{only}`", row()))
+                    .hint("leave such rows out with `where`"))
+            }
+            (Some(folder), _) => Ok(folder),
+            (None, _) => {
+                Err(Error::failed(format!("a row with {} fits no partition of `{}`", row(), self.definition.name))
+                    .hint(format!(
+                        "add one for it, or for all such rows: alter table {} add partition default",
+                        self.definition.name
+                    )))
+            }
+        }
+    }
+
+    pub(super) fn seal(&mut self) -> Result<()> {
+        Ok(self.insert.seal()?)
+    }
+
+    pub(super) fn commit(self) -> Result<String> {
+        self.insert.commit()?;
+        Ok(format!("the table `{}`", self.definition.name))
+    }
+}
