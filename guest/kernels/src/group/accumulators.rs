@@ -29,9 +29,15 @@ pub trait Accumulator {
     /// The state of each of `count` groups, which are then forgotten.
     fn take_state(&mut self, count: usize) -> Result<Column>;
 
-    /// The result of each of `count` groups.
+    /// The result of each of `count` groups, which are then forgotten. Other groups may follow.
     fn finish(&mut self, count: usize) -> Result<Column> {
         self.take_state(count)
+    }
+
+    /// About how much memory `count` groups take. It is asked after every batch, so it must not go through them.
+    /// The default suits a state of one plain value; one that grows must keep a tally.
+    fn bytes(&self, count: usize) -> usize {
+        count * size_of::<i128>()
     }
 }
 
@@ -187,6 +193,7 @@ struct TextExtreme {
     ty: Type,
     best: Vec<Option<Vec<u8>>>,
     wanted: Ordering,
+    text_bytes: usize,
 }
 
 impl Accumulator for TextExtreme {
@@ -197,16 +204,24 @@ impl Accumulator for TextExtreme {
         let texts = keys.as_ref().unwrap_or_else(|| values.texts());
         for (row, &group) in to.groups.iter().enumerate().filter(|(row, _)| !values.is_null(*row)) {
             match &mut self.best[group as usize] {
-                Some(best) if texts.get(row).cmp(best) == self.wanted => texts.get(row).clone_into(best),
+                Some(best) if texts.get(row).cmp(best) == self.wanted => {
+                    self.text_bytes += texts.get(row).len().saturating_sub(best.capacity());
+                    texts.get(row).clone_into(best);
+                }
                 Some(_) => {}
-                none => *none = Some(texts.get(row).to_vec()),
+                none => self.text_bytes += none.insert(texts.get(row).to_vec()).len(),
             }
         }
         Ok(())
     }
 
+    fn bytes(&self, count: usize) -> usize {
+        count * 32 + self.text_bytes
+    }
+
     fn take_state(&mut self, count: usize) -> Result<Column> {
         self.best.resize(count, None);
+        self.text_bytes = 0;
         let (best, mut texts) = (take(&mut self.best), TextsBuilder::default());
         best.iter().flatten().for_each(|text| texts.push(text));
         let (texts, places) = (texts.finish(), positions(&best.iter().map(Option::is_some).collect::<Vec<_>>()));
@@ -233,6 +248,7 @@ pub fn extreme<const GREATEST: bool>(ty: &Type) -> Box<dyn Accumulator> {
             ty: ty.clone(),
             best: Vec::new(),
             wanted: if GREATEST { Ordering::Greater } else { Ordering::Less },
+            text_bytes: 0,
         }),
     }
 }
