@@ -6,5 +6,6 @@ mod manual;
 mod ql_files;
 mod results;
 mod sandbox;
+mod storage;
 mod support;
 mod udf_tools;

@@ -1,15 +1,21 @@
 //! Chores of the repository, run as `cargo xtask TASK`.
 
 mod guests;
+mod services;
 
-use std::path::Path;
+use std::{path::Path, process::ExitCode};
 
-fn main() -> anyhow::Result<()> {
-    match std::env::args().nth(1).as_deref() {
-        Some("guests") => guests::build(std::env::args().nth(2).as_deref() == Some("--all")),
-        _ => anyhow::bail!(
-            "usage: cargo xtask guests [--all]    rebuild the committed components that are stale, or all"
-        ),
+const USAGE: &str = "usage:
+    cargo xtask guests [--all]         rebuild the committed components that are stale, or all
+    cargo xtask services COMMAND...    run a command while MinIO, HDFS and Spark are at hand on loopback";
+
+fn main() -> anyhow::Result<ExitCode> {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["guests"] => guests::build(false).map(|()| ExitCode::SUCCESS),
+        ["guests", "--all"] => guests::build(true).map(|()| ExitCode::SUCCESS),
+        ["services", program, ref arguments @ ..] => services::run(program, arguments),
+        _ => anyhow::bail!(USAGE),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Undoes compression and text encodings.
 
+use crate::{input::is_changed, is_outage};
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use flate2::bufread::GzDecoder;
 use std::{
@@ -152,7 +153,8 @@ struct Unpacked<R>(&'static str, R);
 impl<R: Read> Read for Unpacked<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         self.1.read(out).map_err(|error| match error.kind() {
-            _ if error.raw_os_error().is_some() => error,
+            _ if error.raw_os_error().is_some() || is_outage(&error) || is_changed(&error) => error,
+            io::ErrorKind::PermissionDenied => error,
             io::ErrorKind::UnexpectedEof => io::Error::new(error.kind(), format!("the {} data is cut short", self.0)),
             _ => io::Error::other(format!("the {} data is damaged ({error})", self.0)),
         })

@@ -3,6 +3,7 @@
 use crate::{
     Found, Location,
     local::{self, if_present},
+    remote,
 };
 use std::{fs, io};
 
@@ -15,7 +16,7 @@ impl Location {
         let mut files = Vec::new();
         match self {
             Location::Local(path) => local::list(path, wanted, &mut files)?,
-            Location::Remote(url) => return Err(url.unsupported()),
+            Location::Remote(url) => files = url.list(wanted)?,
         }
         files.sort_by(|a, b| a.location.cmp(&b.location));
         Ok(files)
@@ -25,7 +26,7 @@ impl Location {
     pub fn read(&self) -> io::Result<Option<Vec<u8>>> {
         match self {
             Location::Local(path) => if_present(fs::read(path)),
-            Location::Remote(url) => Err(url.unsupported()),
+            Location::Remote(url) => url.read(),
         }
     }
 
@@ -37,7 +38,7 @@ impl Location {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.exists() => Ok(false),
                 other => other.map(|()| true),
             },
-            Location::Remote(url) => Err(url.unsupported()),
+            Location::Remote(url) => url.create(bytes),
         }
     }
 
@@ -45,7 +46,7 @@ impl Location {
     pub fn replace(&self, bytes: &[u8]) -> io::Result<()> {
         match self {
             Location::Local(path) => local::write_durably(path, bytes, true),
-            Location::Remote(url) => Err(url.unsupported()),
+            Location::Remote(url) => url.replace(bytes),
         }
     }
 
@@ -62,13 +63,15 @@ impl Location {
     }
 }
 
-/// Deletes files durably. One that is gone already is no error.
+/// Deletes files of one store, durably. One that is gone already is no error.
 pub fn delete(files: &[Location]) -> io::Result<()> {
+    let mut urls = Vec::new();
     for file in files {
         match file {
             Location::Local(path) => drop(if_present(fs::remove_file(path))?),
-            Location::Remote(url) => return Err(url.unsupported()),
+            Location::Remote(url) => urls.push(url),
         }
     }
+    remote::delete(&urls)?;
     local::sync_folders(files.iter().filter_map(Location::as_local))
 }

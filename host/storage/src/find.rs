@@ -1,6 +1,6 @@
 //! From a path, folder or glob to the files that it names.
 
-use crate::Location;
+use crate::{Location, remote};
 use glob::{MatchOptions, Pattern};
 use std::{fs, io, os::unix::fs::MetadataExt, path::Path, time::SystemTime};
 
@@ -26,7 +26,7 @@ impl Found {
     }
 }
 
-const GLOB: MatchOptions =
+pub const GLOB: MatchOptions =
     MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 
 /// Files that are unfinished, or are about the data.
@@ -34,14 +34,20 @@ pub fn is_passed_over(name: &str) -> bool {
     name.starts_with(['_', '.']) || name.ends_with(".tmp") || name.ends_with("._COPYING_")
 }
 
-fn is_hidden(path: &Path) -> bool {
+pub fn is_hidden(path: &Path) -> bool {
     is_passed_over(&path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+pub fn matches(pattern: &Pattern, path: &Path) -> bool {
+    pattern.matches_path_with(path, GLOB)
 }
 
 /// The folder before the first wildcard and the rest, or else the place itself.
 fn split_glob(base: &Path, pattern: &str) -> (Location, Option<String>) {
     let whole = Location::resolve(base, pattern);
-    match pattern.find(['*', '?', '[']).filter(|_| !whole.exists().is_ok_and(|exists| exists)) {
+    // Without brackets a glob matches its own name, and that saves asking a store.
+    let exists = || (whole.as_local().is_some() || pattern.contains('[')) && whole.exists().is_ok_and(|exists| exists);
+    match pattern.find(['*', '?', '[']).filter(|_| !exists()) {
         Some(wildcard) => {
             let (folder, rest) = pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
             (Location::resolve(base, folder), Some(rest.into()))
@@ -54,7 +60,7 @@ fn split_glob(base: &Path, pattern: &str) -> (Location, Option<String>) {
 pub fn find(base: &Path, pattern: &str) -> io::Result<Vec<Found>> {
     let mut files = Vec::new();
     match split_glob(base, pattern) {
-        (Location::Remote(url), _) => return Err(url.unsupported()),
+        (Location::Remote(url), rest) => files = remote::find(&url, rest.as_deref())?,
         (Location::Local(path), None) => add(&path, &mut files)?,
         (Location::Local(folder), Some(rest)) => {
             let full = Path::new(&Pattern::escape(&folder.to_string_lossy())).join(rest);
@@ -92,7 +98,7 @@ pub fn would_find(base: &Path, pattern: &str, written: &Location, is_folder: boo
     let folder = folder.real();
     let Some(inside) = written.strip_prefix(&folder) else { return is_folder && folder.starts_with(written) };
     let matches = |rest: &String| {
-        let matches = |path| Pattern::new(rest).is_ok_and(|pattern| pattern.matches_path_with(path, GLOB));
+        let matches = |path| Pattern::new(rest).is_ok_and(|pattern| matches(&pattern, path));
         inside.ancestors().any(matches) || (is_folder && matches(&inside.join("part-00000.csv")))
     };
     !inside.ancestors().any(is_hidden) && rest.as_ref().is_none_or(matches)

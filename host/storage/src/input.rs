@@ -4,11 +4,13 @@ use crate::{
     Found, Location,
     decode::{Reading, Stream, decoded},
     local::if_present,
+    remote,
 };
 use parking_lot::Mutex;
 use std::{
     fs::File,
     io::{self, Cursor, Read, Seek, SeekFrom},
+    ops::Range,
     os::unix::fs::MetadataExt,
     path::PathBuf,
     sync::{
@@ -71,7 +73,7 @@ impl InputFile {
             rest.get_mut().as_mut().ok_or_else(read_twice)?.take(lacking).read_to_end(head)?;
             return Ok(head[..len.min(head.len())].to_vec());
         }
-        let (stream, is_plain) = decoded(self.stored(0, Arc::default())?, &self.name, self.reading)?;
+        let (stream, is_plain) = decoded(self.stored(0..len as u64, Arc::default())?, &self.name, self.reading)?;
         if let Content::Regular { plain, .. } = &mut self.content {
             *plain = is_plain;
         }
@@ -82,9 +84,15 @@ impl InputFile {
 
     /// Its text from `offset` on. The bytes read, as stored, are added to `progress`.
     pub fn read_from(&self, offset: u64, progress: Arc<AtomicU64>) -> io::Result<Stream> {
+        self.read_range(offset..offset, progress)
+    }
+
+    /// Like `read_from`, for a reader that knows about where it will stop. A remote file is fetched ahead up to there.
+    pub fn read_range(&self, expected: Range<u64>, progress: Arc<AtomicU64>) -> io::Result<Stream> {
+        let offset = expected.start;
         let mut stream: Stream = match &self.content {
-            Content::Regular { plain: true, .. } => return self.stored(offset, progress),
-            Content::Regular { .. } => decoded(self.stored(0, progress)?, &self.name, self.reading)?.0,
+            Content::Regular { plain: true, .. } => return self.stored(expected, progress),
+            Content::Regular { .. } => decoded(self.stored(0..u64::MAX, progress)?, &self.name, self.reading)?.0,
             Content::Pipe { head, rest, .. } => {
                 let from = Cursor::new(head.clone()).chain(rest.lock().take().ok_or_else(read_twice)?);
                 Box::new(Counted { from, left: None, progress })
@@ -94,18 +102,21 @@ impl InputFile {
         Ok(stream)
     }
 
-    fn stored(&self, offset: u64, progress: Arc<AtomicU64>) -> io::Result<Stream> {
+    fn stored(&self, expected: Range<u64>, progress: Arc<AtomicU64>) -> io::Result<Stream> {
         let Content::Regular { found, size, .. } = &self.content else { unreachable!("a pipe is not stored") };
-        let mut file = match &found.location {
-            Location::Local(path) => if_present(File::open(path))?.ok_or_else(changed)?,
-            Location::Remote(url) => return Err(url.unsupported()),
+        let left = size.saturating_sub(expected.start);
+        let from: Stream = match &found.location {
+            Location::Remote(url) => Box::new(remote::Reader::new(url, *size, &found.version, expected)?),
+            Location::Local(path) => {
+                let mut file = if_present(File::open(path))?.ok_or_else(changed)?;
+                if file.metadata()?.ino().to_string() != found.version {
+                    return Err(changed());
+                }
+                file.seek(SeekFrom::Start(expected.start))?;
+                Box::new(file.take(left))
+            }
         };
-        if file.metadata()?.ino().to_string() != found.version {
-            return Err(changed());
-        }
-        file.seek(SeekFrom::Start(offset))?;
-        let left = size.saturating_sub(offset);
-        Ok(Box::new(Counted { from: file.take(left), left: Some(left), progress }))
+        Ok(Box::new(Counted { from, left: Some(left), progress }))
     }
 }
 
@@ -119,8 +130,12 @@ fn read_twice() -> io::Error {
     io::Error::other("it can be read only once; save it to a file")
 }
 
-fn changed() -> io::Error {
-    io::Error::other("it was replaced, cut or deleted while it was being read")
+pub fn changed() -> io::Error {
+    io::Error::new(io::ErrorKind::StaleNetworkFileHandle, "it was replaced, cut or deleted while it was being read")
+}
+
+pub fn is_changed(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::StaleNetworkFileHandle
 }
 
 struct Counted<R> {

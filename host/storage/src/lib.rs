@@ -1,4 +1,4 @@
-//! Files: finding inputs, reading them as UTF-8 whatever they are packed in, and making outputs appear whole.
+//! Files on disk, S3 and HDFS: finding inputs, reading them whatever they are packed in, and making outputs appear whole.
 
 mod decode;
 mod files;
@@ -9,6 +9,8 @@ mod lease;
 mod local;
 mod location;
 mod new_files;
+mod remote;
+mod staged;
 mod writer;
 
 pub use decode::{Reading, TextEncoding, read_text, text_encoding};
@@ -17,12 +19,9 @@ pub use find::{Found, find, is_passed_over, would_find};
 pub use folder_name::{decode_folder_name, encode_folder_name};
 pub use input::InputFile;
 pub use lease::Lease;
-pub use local::{
-    hidden::discard_all as discard_all_staged,
-    staged::{Staged, check_replaceable},
-};
 pub use location::{Location, Url};
 pub use new_files::NewFiles;
+pub use staged::{Staged, check_replaceable, discard_all_staged};
 pub use writer::StagedWriter;
 
 use std::{
@@ -34,6 +33,10 @@ use std::{
 pub fn unique_name() -> String {
     let now = UNIX_EPOCH.elapsed().unwrap_or_default();
     format!("{:012x}{:016x}", now.as_millis(), RandomState::new().hash_one((now, std::process::id())))
+}
+
+fn is_unique_name(text: &str) -> bool {
+    text.len() == 28 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// An I/O error as people should see it, without its number.

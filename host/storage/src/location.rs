@@ -78,7 +78,7 @@ impl Location {
     pub fn exists(&self) -> io::Result<bool> {
         match self {
             Location::Local(path) => Ok(path.exists()),
-            Location::Remote(url) => Err(url.unsupported()),
+            Location::Remote(url) => url.exists(),
         }
     }
 }
@@ -124,10 +124,6 @@ impl Url {
 
     pub(crate) fn store(&self) -> (&str, &str) {
         (&self.scheme, &self.authority)
-    }
-
-    pub(crate) fn unsupported(&self) -> io::Error {
-        io::Error::new(io::ErrorKind::Unsupported, format!("weir cannot reach {}:// URLs", self.scheme))
     }
 }
 

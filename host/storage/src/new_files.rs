@@ -1,56 +1,80 @@
 //! Writes many new files side by side, in bounded memory and with none of them held open.
 
-use crate::{Location, local};
+use crate::{
+    Location,
+    local::{self, hidden::Hidden},
+    remote, unique_name,
+};
 use std::{
     collections::HashMap,
-    fs::File,
+    env,
+    fs::{self, File, Permissions},
     io::{self, Write},
     mem,
+    os::unix::fs::PermissionsExt,
+    path::PathBuf,
 };
 
 const MOST_HELD_IN_ALL: usize = 32 << 20;
 const MOST_HELD_OF_ONE: usize = 256 << 10;
 
-/// What is unfinished when it is dropped may be left in part.
+/// The files are in one store. What is unfinished when it is dropped may be left in part.
 #[derive(Default)]
 pub struct NewFiles {
     unfinished: HashMap<Location, Unfinished>,
     held: usize,
+    /// Where remote files wait until they are finished, since a store cannot append.
+    spool: Option<Hidden>,
 }
 
-#[derive(Default)]
 struct Unfinished {
+    path: PathBuf,
     held: Vec<u8>,
     is_made: bool,
 }
 
 impl NewFiles {
     pub fn append(&mut self, location: &Location, bytes: &[u8]) -> io::Result<()> {
-        let file = self.unfinished.entry(location.clone()).or_default();
+        if !self.unfinished.contains_key(location) {
+            let path = location.as_local().map_or_else(|| self.spool_file(), |path| Ok(path.into()))?;
+            self.unfinished.insert(location.clone(), Unfinished { path, held: Vec::new(), is_made: false });
+        }
+        let file = self.unfinished.get_mut(location).expect("it was just added");
         if file.held.len() + bytes.len() > MOST_HELD_OF_ONE {
             self.held -= file.held.len();
-            return file.write_out(location)?.write_all(bytes);
+            return file.write_out()?.write_all(bytes);
         }
         file.held.extend_from_slice(bytes);
         self.held += bytes.len();
         if self.held > MOST_HELD_IN_ALL {
             self.held = 0;
-            for (location, file) in self.unfinished.iter_mut().filter(|(_, file)| !file.held.is_empty()) {
-                file.write_out(location)?;
+            for file in self.unfinished.values_mut().filter(|file| !file.held.is_empty()) {
+                file.write_out()?;
             }
         }
         Ok(())
     }
 
+    fn spool_file(&mut self) -> io::Result<PathBuf> {
+        let spool = self.spool.take().map_or_else(|| Hidden::new(&env::temp_dir(), true), Ok)?;
+        spool.file().set_permissions(Permissions::from_mode(0o700))?;
+        Ok(self.spool.insert(spool).path().join(unique_name()))
+    }
+
     /// Makes whole and durable those of the files that are not yet.
     pub fn finish(&mut self, locations: &[Location]) -> io::Result<()> {
-        let mut paths = Vec::new();
+        let (mut paths, mut spooled) = (Vec::new(), Vec::new());
         for location in locations {
             let Some(mut file) = self.unfinished.remove(location) else { continue };
             self.held -= file.held.len();
-            file.write_out(location)?;
-            paths.extend(location.as_local());
+            file.write_out()?;
+            match location {
+                Location::Local(path) => paths.push(&**path),
+                Location::Remote(url) => spooled.push((file.path, url)),
+            }
         }
+        remote::upload_files(&spooled)?;
+        spooled.iter().try_for_each(|(path, _)| fs::remove_file(path))?;
         // After all are written, since a file system then commits them together.
         paths.iter().try_for_each(|path| File::open(path)?.sync_all())?;
         local::sync_folders(paths)
@@ -58,14 +82,10 @@ impl NewFiles {
 }
 
 impl Unfinished {
-    fn write_out(&mut self, location: &Location) -> io::Result<File> {
-        let path = match location {
-            Location::Local(path) => path,
-            Location::Remote(url) => return Err(url.unsupported()),
-        };
+    fn write_out(&mut self) -> io::Result<File> {
         let mut file = match mem::replace(&mut self.is_made, true) {
-            true => File::options().append(true).open(path)?,
-            false => local::create_new(path)?,
+            true => File::options().append(true).open(&self.path)?,
+            false => local::create_new(&self.path)?,
         };
         file.write_all(&mem::take(&mut self.held)).map(|()| file)
     }

@@ -1,7 +1,7 @@
 //! Unfinished files and folders. Each is locked while its run lives, so a later run can tell what a killed one left.
 
 use super::{create_new, if_present};
-use crate::unique_name;
+use crate::{is_unique_name, unique_name};
 use parking_lot::Mutex;
 use std::{
     collections::BTreeMap,
@@ -93,7 +93,7 @@ fn sweep(folder: &Path) {
     drop(swept);
     let is_hidden = |name: &str| {
         let middle = name.strip_prefix(PREFIX).and_then(|name| name.strip_suffix(SUFFIX));
-        middle.is_some_and(|middle| middle.len() == unique_name().len() && hex::decode(middle).is_ok())
+        middle.is_some_and(is_unique_name)
     };
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().to_str().is_some_and(is_hidden)

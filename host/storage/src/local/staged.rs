@@ -1,58 +1,35 @@
 //! Outputs are written under a hidden name beside their place, and take that place in one step.
 
-use super::hidden::{Hidden, unless_ending};
-use crate::{Location, writer::StagedWriter};
+use super::{
+    hidden::{Hidden, unless_ending},
+    if_present,
+};
+use crate::{
+    staged::{SUCCESS, check_earlier_result, wrong_kind},
+    writer::Sink,
+};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use std::{
     fs::{self, File},
-    io,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
-const SUCCESS: &str = "_SUCCESS";
+const WRITE_BEHIND: u64 = 4 << 20;
 
-/// A file replaces a file, and a folder only an earlier result.
-pub fn check_replaceable(target: &Location, is_folder: bool) -> io::Result<()> {
-    check_local(local(target)?, is_folder)
-}
-
-fn local(target: &Location) -> io::Result<&Path> {
-    match target {
-        Location::Local(path) => Ok(path),
-        Location::Remote(url) => Err(url.unsupported()),
-    }
-}
-
-fn check_local(target: &Path, is_folder: bool) -> io::Result<()> {
-    let refuse = |cause: String| Err(io::Error::other(cause));
-    match (target.metadata().map(|metadata| metadata.is_dir()), is_folder) {
-        (Err(error), _) if error.kind() != io::ErrorKind::NotFound => Err(error),
-        (Err(_), _) | (Ok(false), false) => Ok(()),
-        (Ok(true), false) => refuse("it is a folder; end the name with / to write parts there".into()),
-        (Ok(false), true) => refuse("it is a file, not a folder".into()),
-        (Ok(true), true) => {
-            let entries = fs::read_dir(target)?.collect::<io::Result<Vec<_>>>()?;
-            let is_part = |name: &str| {
-                name.strip_prefix("part-").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-            };
-            let is_ours = |entry: &&fs::DirEntry| {
-                entry.path().is_file()
-                    && entry.file_name().to_str().is_some_and(|name| name == SUCCESS || is_part(name))
-            };
-            match entries.iter().find(|entry| !is_ours(entry)) {
-                Some(other) => {
-                    refuse(format!("it holds {}, so it is not an earlier result", other.file_name().display()))
-                }
-                None if !entries.is_empty() && !target.join(SUCCESS).exists() => {
-                    refuse(format!("it has no {SUCCESS}, so it is not an earlier result"))
-                }
-                None => Ok(()),
-            }
+pub fn check_replaceable(target: &Path, is_folder: bool) -> io::Result<()> {
+    match if_present(target.metadata())?.map(|metadata| metadata.is_dir()) {
+        Some(is_dir) if is_dir != is_folder => Err(wrong_kind(is_folder)),
+        Some(true) => {
+            let named =
+                |entry: fs::DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry.path().is_file());
+            let entries = fs::read_dir(target)?.map(|entry| entry.map(named)).collect::<io::Result<Vec<_>>>()?;
+            check_earlier_result(entries.iter().map(|(name, is_file)| (&**name, *is_file)))
         }
+        _ => Ok(()),
     }
 }
 
-/// An output that is not in its place yet. Dropping it leaves no trace.
 pub struct Staged {
     target: PathBuf,
     /// `None` for a device or a pipe, which is written directly.
@@ -62,9 +39,7 @@ pub struct Staged {
 }
 
 impl Staged {
-    /// `target` must be a real location.
-    pub fn new(target: &Location, is_folder: bool) -> io::Result<Staged> {
-        let target = local(target)?;
+    pub fn new(target: &Path, is_folder: bool) -> io::Result<Staged> {
         let (existing, mut staged) =
             (target.metadata().ok(), Staged { target: target.into(), hidden: None, parts: None });
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
@@ -80,19 +55,16 @@ impl Staged {
         Ok(staged)
     }
 
-    /// Opens the file, or the folder's next part. The extension picks the compression.
-    pub fn writer(&mut self, part_extension: &str) -> io::Result<StagedWriter> {
+    pub fn sink(&mut self, part_extension: &str) -> io::Result<Box<dyn Sink>> {
         let mut path = self.hidden.as_ref().map_or(&*self.target, Hidden::path).to_owned();
         if let Some(parts) = &mut self.parts {
             parts.push(format!("part-{:05}.{part_extension}", parts.len()));
             path.push(&parts[parts.len() - 1]);
         }
         let file = File::options().write(true).create(self.parts.is_some()).open(path)?;
-        let extension = self.target.extension().filter(|_| self.parts.is_none()).unwrap_or_default();
-        StagedWriter::new(file, extension, self.target.is_file())
+        Ok(Box::new(Target { file, written: 0, started: self.target.is_file().then_some(0) }))
     }
 
-    /// Writes what is left to write, so that `commit` needs no more space.
     pub fn seal(&self) -> io::Result<()> {
         let (Some(hidden), Some(parts)) = (&self.hidden, &self.parts) else { return Ok(()) };
         fs::write(hidden.path().join(SUCCESS), parts.iter().map(|part| format!("{part}\n")).collect::<String>())
@@ -100,7 +72,7 @@ impl Staged {
 
     pub fn commit(self) -> io::Result<()> {
         let Some(hidden) = &self.hidden else { return Ok(()) };
-        check_local(&self.target, self.parts.is_some())?;
+        check_replaceable(&self.target, self.parts.is_some())?;
         unless_ending(|_| {
             if self.parts.is_none() || !self.target.exists() {
                 self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -115,4 +87,38 @@ impl Staged {
 fn writable(permissions: fs::Permissions) -> fs::Permissions {
     use std::os::unix::fs::PermissionsExt;
     fs::Permissions::from_mode(permissions.mode() | 0o200)
+}
+
+/// Before a file replaces another, the system starts writing all of it to disk. If that is started as the bytes come,
+/// it overlaps the job and does not follow it.
+struct Target {
+    file: File,
+    written: u64,
+    /// How far writing to disk has been started, if it is to be.
+    started: Option<u64>,
+}
+
+impl Write for Target {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let len = self.file.write(bytes)?;
+        self.written += len as u64;
+        if let Some(started) = self.started.as_mut().filter(|started| self.written - **started >= WRITE_BEHIND) {
+            // It is only advice, and pages that are not yet on disk stay in the cache.
+            #[cfg(target_os = "linux")]
+            let _ =
+                rustix::fs::fadvise(&self.file, *started, WRITE_BEHIND.try_into().ok(), rustix::fs::Advice::DontNeed);
+            *started += WRITE_BEHIND;
+        }
+        Ok(len)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink for Target {
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        Ok(())
+    }
 }

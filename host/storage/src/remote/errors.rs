@@ -1,0 +1,48 @@
+//! What a store's errors mean, in a line.
+
+use crate::input::changed;
+use object_store::Error;
+use std::io::{self, ErrorKind};
+
+/// The library keeps the status of a failed listing only in its message.
+const STATUS: &str = "status code: ";
+
+pub fn to_io(error: Error) -> io::Error {
+    let (cause, whole) = (root_cause(&error), error.to_string());
+    let status = whole.split_once(STATUS).and_then(|(_, rest)| rest.get(..3)?.parse::<u16>().ok());
+    let kind = match (&error, status) {
+        (Error::Precondition { .. }, _) => return changed(),
+        _ if whole.contains("NoSuchBucket") => ErrorKind::InvalidInput,
+        (Error::NotFound { .. }, _) => ErrorKind::NotFound,
+        (Error::AlreadyExists { .. }, _) => ErrorKind::AlreadyExists,
+        (_, Some(401 | 403)) => ErrorKind::PermissionDenied,
+        _ if cause.starts_with("Permission denied") => ErrorKind::PermissionDenied,
+        _ if cause.starts_with("Received redirect") => {
+            return io::Error::new(ErrorKind::InvalidInput, "the bucket is in another region; set AWS_REGION");
+        }
+        (_, Some(408 | 429)) => ErrorKind::NetworkDown,
+        (_, Some(507)) => ErrorKind::StorageFull,
+        (Error::InvalidPath { .. } | Error::NotImplemented { .. }, _) | (_, Some(400..500)) => ErrorKind::Other,
+        _ => return io::Error::new(ErrorKind::NetworkDown, format!("the store failed: {cause}")),
+    };
+    io::Error::new(kind, cause)
+}
+
+/// The innermost message, without XML or a Java stack trace.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+    let text = match root.downcast_ref() {
+        Some(hdfs_native::HdfsError::RPCError(_, message) | hdfs_native::HdfsError::FatalRPCError(_, message)) => {
+            message.clone()
+        }
+        _ => root.to_string(),
+    };
+    let element = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
+    match element("Message").zip(element("Code")) {
+        Some((message, code)) => format!("{} ({code})", message.trim_end_matches('.')),
+        None => {
+            let text = text.split_once(STATUS).map_or(&*text, |(_, status)| status);
+            text.lines().next().unwrap_or_default().trim_end_matches([':', ' ']).chars().take(300).collect()
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! A remote output waits as unfinished uploads, which its commit completes.
+
+use super::{
+    AT_ONCE, Store,
+    result::{is_named_for_a_run, part_name},
+    upload::Upload,
+};
+use crate::{
+    Url, is_outage,
+    staged::{SUCCESS, check_earlier_result, wrong_kind},
+    unique_name,
+    writer::Sink,
+};
+use futures::{StreamExt, stream};
+use object_store::PutMode;
+use parking_lot::Mutex;
+use std::{
+    io::{self, Write},
+    mem,
+    sync::Arc,
+};
+
+pub fn check_replaceable(target: &Url, is_folder: bool) -> io::Result<()> {
+    let store = Store::of(target)?;
+    store.wait(replaced_files(&store, target, is_folder)).map(drop)
+}
+
+/// For a folder, the files that a new result takes the place of.
+async fn replaced_files(store: &Store, target: &Url, is_folder: bool) -> io::Result<Vec<Url>> {
+    // The listing comes first, since its errors say more.
+    let entries = store.entries(target).await?;
+    match is_folder {
+        false if entries.is_empty() && !target.key.is_empty() => return Ok(Vec::new()),
+        true if store.head(target).await?.is_none() => {}
+        _ => return Err(wrong_kind(is_folder)),
+    }
+    let files: Vec<_> = entries.files.into_iter().map(|(url, _)| url).collect();
+    // HDFS's uploads are hidden files, which a kill leaves behind.
+    let is_leftover =
+        |name: &str| is_named_for_a_run(name.trim_start_matches('.')) || name.starts_with(&format!(".{SUCCESS}.tmp"));
+    let names = files.iter().map(|url| (url.name(), true)).filter(|(name, _)| !is_leftover(name));
+    check_earlier_result(names.chain(entries.folders.iter().map(|url| (url.name(), false))))?;
+    Ok(files.into_iter().filter(|url| url.name() != SUCCESS).collect())
+}
+
+pub struct Staged {
+    store: Store,
+    target: Url,
+    /// For a folder, what is in the names of this run's parts.
+    run: Option<String>,
+    begun: usize,
+    sealed: Arc<Mutex<Vec<Upload>>>,
+}
+
+struct Writing {
+    upload: Upload,
+    is_part: bool,
+    sealed: Arc<Mutex<Vec<Upload>>>,
+}
+
+impl Staged {
+    pub fn new(target: &Url, is_folder: bool) -> io::Result<Staged> {
+        let (store, run) = (Store::of(target)?, is_folder.then(unique_name));
+        Ok(Staged { store, target: target.clone(), run, begun: 0, sealed: Arc::default() })
+    }
+
+    pub fn sink(&mut self, part_extension: &str) -> io::Result<Box<dyn Sink>> {
+        let part = self.run.as_ref().map(|run| part_name(self.begun, run, part_extension));
+        self.begun += 1;
+        let upload = Upload::new(self.target.join(part.as_deref().unwrap_or_default()))?;
+        Ok(Box::new(Writing { upload, is_part: part.is_some(), sealed: self.sealed.clone() }))
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        let mut uploads = mem::take(&mut *self.sealed.lock());
+        if uploads.len() != self.begun {
+            return Err(io::Error::other("it was not finished"));
+        }
+        match (&self.run, &mut uploads[..]) {
+            (None, [file]) => self.store.wait(file.complete()).map_err(in_doubt),
+            (None, _) => Err(io::Error::other("it was not written once")),
+            (Some(run), parts) => self.store.wait(self.commit_folder(run, parts)),
+        }
+    }
+
+    /// `_SUCCESS` is replaced only if it is still the one that was read before the parts appeared. So a run whose parts
+    /// another has deleted as leftovers cannot commit.
+    async fn commit_folder(&self, run: &str, parts: &mut [Upload]) -> io::Result<()> {
+        let (store, success) = (&self.store, self.target.join(SUCCESS));
+        let before = store.read(&success).await?;
+        let replaced = replaced_files(store, &self.target, true).await?;
+        let each = stream::iter(&mut *parts).map(Upload::complete).buffer_unordered(AT_ONCE);
+        let completed: io::Result<()> = each.collect::<Vec<_>>().await.into_iter().collect();
+        let mut own: Vec<_> = parts.iter().map(|part| &part.url).collect();
+        own.sort();
+        let list: String = own.iter().map(|part| format!("{}\n", part.name())).collect();
+        let publish = async {
+            completed?;
+            let mode = match &before {
+                None => PutMode::Create,
+                Some((_, version)) if self.target.is_s3() => PutMode::Update(version.clone()),
+                // HDFS has no such condition, so a moment is left between looking and writing.
+                Some(_) if store.read(&success).await? == before => PutMode::Overwrite,
+                Some(_) => return Ok(Ok(false)),
+            };
+            io::Result::Ok(store.put_if(&success, list.as_bytes(), mode).await)
+        };
+        let failure = match publish.await {
+            Ok(Ok(true)) => {
+                // The result stands whether or not this works, and the next one tries again.
+                let _ =
+                    store.delete(&replaced.iter().filter(|url| !url.name().contains(run)).collect::<Vec<_>>()).await;
+                return Ok(());
+            }
+            Ok(Err(error)) if is_outage(&error) => return Err(in_doubt(error)),
+            Ok(Ok(false)) => io::Error::other("another run wrote its result there at the same moment"),
+            Ok(Err(error)) | Err(error) => error,
+        };
+        let _ = store.delete(&own).await;
+        Err(failure)
+    }
+}
+
+/// A request whose answer did not come may have been carried out.
+fn in_doubt(error: io::Error) -> io::Error {
+    match is_outage(&error) {
+        true => io::Error::new(error.kind(), format!("{}; it is either as it was or wholly new", crate::cause(&error))),
+        false => error,
+    }
+}
+
+impl Write for Writing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.upload.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink for Writing {
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
+        self.upload.seal(!self.is_part)?;
+        self.sealed.lock().push(self.upload);
+        Ok(())
+    }
+}

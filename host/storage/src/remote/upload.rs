@@ -1,0 +1,176 @@
+//! Sends a file in pieces while it is written. Nobody sees it until it is completed, and dropping it aborts it.
+
+use super::{AT_ONCE, Store};
+use crate::{Url, unique_name};
+use futures::{StreamExt, TryStreamExt, future::join_all, stream};
+use object_store::{Attribute, Attributes, GetOptions, MultipartUpload, PutMode, PutMultipartOptions};
+use parking_lot::Mutex;
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, VecDeque},
+    fs::{self, File},
+    io::{self, Write},
+    mem,
+    path::PathBuf,
+    sync::Arc,
+    thread,
+    time::Duration,
+};
+use tokio::task::JoinHandle;
+
+/// S3 takes 10,000 pieces of at least 5 MiB, so they double in size after each thousand.
+const FIRST_PIECES: usize = 8 << 20;
+const PIECES_OF_A_SIZE: usize = 1000;
+const PIECES_UNDER_WAY: usize = 3;
+/// A failed run does not wait long for a store that is down.
+const TIME_TO_ABORT: Duration = Duration::from_secs(5);
+
+const TAG: Attribute = Attribute::Metadata(Cow::Borrowed("weir-upload"));
+
+/// `None` once it is completed or aborted.
+type Shared = Arc<tokio::sync::Mutex<Option<Box<dyn MultipartUpload>>>>;
+
+/// The uploads of this process, for when it must end without waiting for its threads.
+static OPEN: Mutex<BTreeMap<String, (Store, Shared)>> = Mutex::new(BTreeMap::new());
+
+pub fn abort_all() {
+    let open = mem::take(&mut *OPEN.lock());
+    if let Some((store, _)) = open.values().next() {
+        // The caller may be inside another runtime, where it cannot wait for this one.
+        let abort = || store.wait(join_all(open.values().map(|(_, upload)| abort(upload))));
+        thread::scope(|scope| drop(thread::Builder::new().spawn_scoped(scope, abort)));
+    }
+}
+
+async fn abort(upload: &Shared) {
+    let abort = async { upload.lock().await.take()?.abort().await.ok() };
+    let _ = tokio::time::timeout(TIME_TO_ABORT, abort).await;
+}
+
+pub struct Upload {
+    store: Store,
+    pub url: Url,
+    held: Vec<u8>,
+    id: String,
+    /// A small file needs none.
+    multipart: Option<Shared>,
+    pieces: usize,
+    under_way: VecDeque<JoinHandle<io::Result<()>>>,
+}
+
+impl Upload {
+    pub fn new(url: Url) -> io::Result<Upload> {
+        Ok(Upload {
+            store: Store::of(&url)?,
+            url,
+            id: unique_name(),
+            held: Vec::new(),
+            multipart: None,
+            pieces: 0,
+            under_way: VecDeque::new(),
+        })
+    }
+
+    fn send_held(&mut self) -> io::Result<()> {
+        self.wait_until_under_way(PIECES_UNDER_WAY - 1)?;
+        let store = self.store.clone();
+        if self.multipart.is_none() {
+            let (object, shared) = (self.url.object()?, Shared::default());
+            // Locked and listed first, so that `abort_all` waits for it to begin.
+            let mut slot = shared.blocking_lock();
+            OPEN.lock().insert(self.id.clone(), (store.clone(), shared.clone()));
+            self.multipart = Some(shared.clone());
+            let options = PutMultipartOptions::from(Attributes::from_iter([(TAG, self.id.clone())]));
+            *slot = Some(
+                store.wait(store.retried(|| store.once(store.objects.put_multipart_opts(&object, options.clone()))))?,
+            );
+        }
+        let mut upload = self.multipart.as_ref().expect("it has begun").blocking_lock();
+        let piece = upload.as_mut().ok_or(io::ErrorKind::ConnectionAborted)?.put_part(mem::take(&mut self.held).into());
+        self.under_way.push_back(store.runtime.spawn(async move { store.once(piece).await }));
+        self.pieces += 1;
+        Ok(())
+    }
+
+    fn wait_until_under_way(&mut self, most: usize) -> io::Result<()> {
+        while self.under_way.len() > most {
+            self.store.join(&mut self.under_way.pop_front().expect("there is one"))?;
+        }
+        Ok(())
+    }
+
+    /// Sends what is left. If `may_hold`, a small file stays in memory, to go in one request.
+    pub fn seal(&mut self, may_hold: bool) -> io::Result<()> {
+        let must_send = if self.multipart.is_some() { !self.held.is_empty() } else { !may_hold };
+        if must_send {
+            self.send_held()?;
+        }
+        self.wait_until_under_way(0)
+    }
+
+    /// Makes a sealed file appear.
+    pub async fn complete(&mut self) -> io::Result<()> {
+        let Some(shared) = &self.multipart else {
+            return self.store.put(&self.url, mem::take(&mut self.held).into(), PutMode::Overwrite).await;
+        };
+        let mut upload = shared.lock().await;
+        let complete = upload.as_mut().ok_or(io::ErrorKind::ConnectionAborted)?.complete();
+        match self.store.once(complete).await {
+            Err(error) if !self.has_arrived().await => return Err(error),
+            _ => *upload = None,
+        }
+        Ok(())
+    }
+
+    /// After a lost reply, a store may no longer know the upload that it completed.
+    async fn has_arrived(&self) -> bool {
+        let Ok(object) = self.url.object() else { return false };
+        let reply = self.store.once(self.store.objects.get_opts(&object, GetOptions::new().with_head(true))).await;
+        reply.is_ok_and(|reply| reply.attributes.get(&TAG).is_some_and(|tag| **tag == *self.id))
+    }
+}
+
+impl Write for Upload {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let full = FIRST_PIECES << (self.pieces / PIECES_OF_A_SIZE);
+        if self.held.len() == full {
+            self.send_held()?;
+            self.held.reserve_exact(full);
+        }
+        let len = bytes.len().min(full - self.held.len());
+        self.held.extend_from_slice(&bytes[..len]);
+        Ok(len)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Drop for Upload {
+    fn drop(&mut self) {
+        self.under_way.iter().for_each(JoinHandle::abort);
+        if let Some(shared) = &self.multipart {
+            self.store.wait(abort(shared));
+            OPEN.lock().remove(&self.id);
+        }
+    }
+}
+
+/// Copies local files into one store: the small ones side by side, and the others in turn.
+pub fn upload_files(files: &[(PathBuf, &Url)]) -> io::Result<()> {
+    let Some((_, first)) = files.first() else { return Ok(()) };
+    let (store, mut small) = (Store::of(first)?, Vec::new());
+    for (path, url) in files {
+        if path.metadata()?.len() < (FIRST_PIECES / 4) as u64 {
+            small.push((path, url));
+            continue;
+        }
+        let mut upload = Upload::new((*url).clone())?;
+        io::copy(&mut File::open(path)?, &mut upload)?;
+        upload.seal(true)?;
+        store.wait(upload.complete())?;
+    }
+    let put = async |path: &PathBuf, url: &Url| store.put(url, fs::read(path)?.into(), PutMode::Overwrite).await;
+    store.wait(stream::iter(small).map(|(path, url)| put(path, url)).buffer_unordered(AT_ONCE).try_collect())
+}
