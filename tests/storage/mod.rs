@@ -5,10 +5,15 @@ mod inputs;
 mod outputs;
 mod proxy;
 mod setup;
+mod tables;
 
 use crate::support::{Folder, Outcome, WEIR};
-use proxy::Proxy;
-use std::{env, process::Command};
+use proxy::{Fault, Proxy, is};
+use rustix::process::{Pid, Signal, kill_process};
+use std::{
+    env,
+    process::{Child, Command},
+};
 use weir_storage::{Location, unique_name};
 
 /// A folder of the test's own in some store, and a local one to run in.
@@ -76,6 +81,22 @@ impl Place {
     fn run_through(&self, proxy: &Proxy, script: &str) -> Outcome {
         Outcome::of(&mut self.command_through(proxy, script))
     }
+}
+
+/// Starts a run, and waits until it is stuck at this request.
+fn stuck_at(place: &Place, script: &str, method: &'static str, text: &'static str) -> Child {
+    let proxy = Proxy::new(move |request, before| (is(request, method, text) && before == 0).then_some(Fault::Stall));
+    let child = place.command_through(&proxy, script).spawn().unwrap();
+    proxy.wait_for(method, text);
+    child
+}
+
+fn kill(mut child: Child) {
+    child.kill().and_then(|()| child.wait()).unwrap();
+}
+
+fn signal(child: &Child, signal: Signal) {
+    kill_process(Pid::from_child(child), signal).unwrap();
 }
 
 /// What `Process count(*) as rows, sum(n) as total` prints for `numbers(rows)`.

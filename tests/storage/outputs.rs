@@ -5,13 +5,7 @@ use super::{
     *,
 };
 use crate::support::numbers;
-use rustix::process::{Pid, Signal, kill_process};
-use std::{
-    io::Write,
-    process::{Child, Stdio},
-    thread,
-    time::Duration,
-};
+use std::{io::Write, process::Stdio, thread, time::Duration};
 
 const COPY_PIPE: &str = "Select * from '-' tofile '@/out.csv'";
 const READ_PARTS: &str = "Process count(*) as rows, sum(n) as total from '@/parts/part-*'";
@@ -31,10 +25,6 @@ fn start_fed(mut command: Command, rows: usize) -> Child {
     let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
     child.stdin.as_mut().unwrap().write_all(wide_numbers(rows).as_bytes()).unwrap();
     child
-}
-
-fn kill(mut child: Child) {
-    child.kill().and_then(|()| child.wait()).unwrap();
 }
 
 #[test]
@@ -101,18 +91,10 @@ fn ctrl_c_aborts_the_upload_even_while_the_store_is_silent() {
         let mut child = start_fed(place.command_through(&proxy, COPY_PIPE), 20_000);
         let _open = child.stdin.take();
         proxy.wait_for("PUT", "partNumber");
-        kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+        signal(&child, Signal::INT);
         Outcome::from(child.wait_with_output().unwrap()).assert_ends(130, &["interrupted"]);
         assert_eq!((proxy.count("DELETE", "uploadId"), place.read("out.csv")), (1, "older".into()));
     }
-}
-
-/// Starts a run, and waits until it is stuck at this request.
-fn stuck_at(place: &Place, script: &str, method: &'static str, text: &'static str) -> Child {
-    let proxy = Proxy::new(move |request, before| (is(request, method, text) && before == 0).then_some(Fault::Stall));
-    let child = place.command_through(&proxy, script).spawn().unwrap();
-    proxy.wait_for(method, text);
-    child
 }
 
 #[test]
@@ -153,9 +135,9 @@ fn a_result_from_another_tool_is_replaced_in_one_step() {
 fn of_two_attempts_at_one_result_the_slower_cannot_damage_the_other() {
     let place = with_older_parts(Place::s3());
     let slower = stuck_at(&place, &write_parts(20), "PUT", "_SUCCESS");
-    kill_process(Pid::from_child(&slower), Signal::STOP).unwrap();
+    signal(&slower, Signal::STOP);
     let faster = place.run(&write_parts(30));
-    kill_process(Pid::from_child(&slower), Signal::CONT).unwrap();
+    signal(&slower, Signal::CONT);
     faster.printed();
     Outcome::from(slower.wait_with_output().unwrap()).assert_ends(1, &["another run"]);
     assert_eq!((place.run(READ_PARTS).printed(), place.names().len()), (&*totals(30), 5));

@@ -4,10 +4,11 @@ use crate::{
     Catalog, DEFAULT_PARTITION, Definition, Error, Holds, Insert, Mode, Partition, Partitioning, Result,
     catalog::{self, Record},
     contents::{Change, Contents},
+    error::cannot,
     folder::{Folder, Stored},
 };
 use std::collections::BTreeMap;
-use weir_storage::{Found, Location};
+use weir_storage::{Found, Location, stale_parts};
 
 /// A table, with the definition that it had when it was looked up.
 #[derive(Clone, Debug)]
@@ -84,7 +85,11 @@ impl Table {
             let partition = record.definition.partition_at(file.folder());
             Ok(TableFile { partition, found: file.found.ok_or_else(lost)? })
         };
-        files.into_iter().map(table_file).collect()
+        let mut files = files.into_iter().map(table_file).collect::<Result<Vec<_>>>()?;
+        let stale =
+            stale_parts(files.iter().map(|file| &file.found.location)).map_err(cannot("read", self.location()))?;
+        files.retain(|file| !stale.contains(&file.found.location));
+        Ok(files)
     }
 
     /// Those of a list, with the default last; or the values that have files, in their folders' order.

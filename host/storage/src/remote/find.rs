@@ -60,5 +60,7 @@ async fn find_inside(store: &Store, top: &Url, glob: Option<&str>) -> io::Result
         let mut named = inside.ancestors().skip(only_folders).filter(|path| !path.as_os_str().is_empty());
         !inside.ancestors().any(is_hidden) && whole.as_ref().is_none_or(|whole| named.any(|path| matches(whole, path)))
     };
-    result::committed(store, listed, is_chosen).await
+    let stale = result::stale_among(store, &listed.iter().map(|(url, _)| url).collect(), is_chosen).await?;
+    let chosen = listed.into_iter().filter(|(url, found)| is_chosen(url) && !stale.contains(&found.location));
+    Ok(chosen.map(|(_, found)| found).collect())
 }
