@@ -1,6 +1,7 @@
 //! Tests that run the `weir` program as its users do.
 
 mod command_line;
+mod formats;
 mod function_page;
 mod manual;
 mod ql_files;
@@ -8,4 +9,5 @@ mod results;
 mod sandbox;
 mod storage;
 mod support;
+mod tables;
 mod udf_tools;
