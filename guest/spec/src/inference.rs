@@ -95,6 +95,8 @@ impl Census {
             None if self.values() == 0 => {
                 Some(Inference::plain(if self.has(&[Marker]) { Type::String } else { Type::Null }))
             }
+            // One number does not outweigh one empty text.
+            None if self.values() == 1 && self.of(&[Marker]) == 1 && self.example(Marker).is_empty() => None,
             None if only_strings => self.times(conventions).filter(|found| found.ambiguity.is_none()),
             None if self.is_mostly(&[Bool]) => Some(Inference::plain(Type::Bool)),
             None => self.times(conventions).or_else(|| self.numbers(conventions)),

@@ -26,7 +26,7 @@ pub use scan::{
 };
 pub use sniff::{Declared, FormatName, Header, ReadOptions, SniffRequest, Sniffed};
 pub use spelling::Spelling;
-pub use text::{Cut, Dialect, Quirks, TextLayout};
+pub use text::{Cut, Dialect, Quirks, TextLayout, TotalRow};
 pub use types::{MAX_PRECISION, Type};
 pub use udf::{Buffers, Constant, UdfBinding, UdfCall, UdfKind, UdfParameter, UdfSignature};
 

@@ -1,6 +1,6 @@
 //! What the user says of an input, and what the start of each file shows.
 
-use crate::{Census, Format, Framing, Messages, Spelling, Type};
+use crate::{Census, Format, Framing, Messages, Spelling, TotalRow, Type};
 use serde::{Deserialize, Serialize};
 
 /// What `format` can name.
@@ -33,6 +33,8 @@ pub struct ReadOptions {
     pub nulls: Vec<String>,
     pub pad: bool,
     pub keeps_empty_rows: bool,
+    pub total_row: Option<TotalRow>,
+    pub trim: Option<bool>,
     pub decimal: Option<char>,
     pub date_format: Option<Spelling>,
 }
@@ -80,7 +82,7 @@ pub struct Sniffed {
     pub data_line: u64,
     /// Lines passed over as a title.
     pub title_lines: u64,
-    /// The file is short enough for its last row to be seen, and that is labelled as a total.
+    /// The file is short enough for its last row to be seen, and that holds the sums of the others.
     pub ends_with_total: bool,
     /// One for each field, over `sampled_rows` rows.
     pub census: Vec<Census>,

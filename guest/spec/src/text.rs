@@ -42,11 +42,25 @@ pub struct TextLayout {
     pub pad: bool,
     /// A row of nothing but delimiters is a row of NULLs, and is not passed over.
     pub keeps_empty_rows: bool,
+    pub total_row: TotalRow,
+    /// Spaces around a field are no part of it.
+    pub trims: bool,
     /// Each line is matched with this, and its named groups are the fields.
     pub pattern: Option<String>,
     pub quirks: Quirks,
     /// Where each of the input's columns is, if this file has it.
     pub positions: Vec<Option<usize>>,
+}
+
+/// What becomes of a last row that is labelled as a total.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TotalRow {
+    #[default]
+    Keep,
+    Skip,
+    /// It is a bad row, whose message offers the other two.
+    Ask,
 }
 
 /// What only the presets need.
@@ -56,8 +70,7 @@ pub struct Quirks {
     pub empty: Option<String>,
     /// The words for NULL mean it inside quotes too.
     pub quoted_nulls: bool,
-    /// Fields are padded with spaces.
-    pub trims: bool,
+
     /// What separates the items of a nested value, level by level. Without any, it is JSON.
     pub item_separators: Vec<u8>,
     /// A regular expression for the lines of a summary, which are passed over.

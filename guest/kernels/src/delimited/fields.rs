@@ -74,7 +74,7 @@ impl Records<'_> {
             };
             spans.iter_mut().zip(self.raw(position + 1, rows)).for_each(join);
         }
-        if quirks.trims {
+        if self.layout.trims {
             spans.iter_mut().for_each(|span| *span = Text { bytes: &self.bytes, span: *span }.trimmed().span);
         }
         let empty_is_null =

@@ -16,6 +16,7 @@ mod sample;
 mod sniff;
 mod title;
 mod tokens;
+mod total;
 
 pub use pattern::group_names;
 pub use records::Reader;

@@ -61,8 +61,8 @@ impl Preset {
             Some(FormatName::Nfdump) => {
                 let summary = Some(r"(?-u)^(Summary|No match.*|flows,bytes,.*|\d+(,\d+){5})$".into());
                 Preset {
-                    options: unquoted(",", Some("-"), Some(true)),
-                    quirks: Quirks { trims: true, summary, ..Quirks::default() },
+                    options: ReadOptions { trim: Some(true), ..unquoted(",", Some("-"), Some(true)) },
+                    quirks: Quirks { summary, ..Quirks::default() },
                     ..Preset::default()
                 }
             }
@@ -89,6 +89,7 @@ impl Preset {
             comment: given.comment.or(own.comment),
             header: given.header.or(own.header),
             skip: given.skip.or(own.skip),
+            trim: given.trim.or(own.trim),
             nulls: [own.nulls, given.nulls].concat(),
             keeps_empty_rows: given.keeps_empty_rows || own.keeps_empty_rows,
             ..given

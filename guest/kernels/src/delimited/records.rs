@@ -3,6 +3,7 @@
 use super::{
     pattern::Pattern,
     tokens::{Odd, Tokens},
+    total,
 };
 use crate::{
     Result,
@@ -14,7 +15,7 @@ use crate::{
 use memchr::memmem;
 use regex::bytes::Regex;
 use std::rc::Rc;
-use weir_spec::{Fault, TextLayout, excerpt};
+use weir_spec::{Fault, TextLayout, TotalRow, excerpt};
 
 pub struct Reader {
     layout: TextLayout,
@@ -53,11 +54,20 @@ impl Reader {
     /// Reads the whole records that begin before `stop`. The block ends with padding; `last` says that the file does too.
     pub fn read(&mut self, mut block: Vec<u8>, stop: usize, last: bool) -> (Records<'_>, Extent) {
         let (given, mut extent) = (block.len() - weir_spec::PADDING, Extent::default());
+        let total =
+            (self.layout.total_row != TotalRow::Keep).then(|| total::find(&block[..given], &self.layout.dialect));
+        // It waits until it is known whether more rows follow.
+        let total = total.flatten().filter(|total| total.start() < stop);
+        let stop = total.map_or(stop, |total| total.start());
         let read = self.tokens.read(&mut block, last);
         let is_valid = !self.tokens.found.non_ascii || is_utf8(&block, read);
         let even = (stop >= read && is_valid).then(|| self.even_rows(&block)).flatten();
         let mut rows = even.unwrap_or_else(|| self.uneven_rows(&block, stop, is_valid, &mut extent));
-        let len = self.tokens.starts()[rows.end] as usize;
+        let mut len = self.tokens.starts()[rows.end] as usize;
+        if let Some(total) = total.filter(|total| last && total.start() == len) {
+            extent.bad.extend((self.layout.total_row == TotalRow::Ask).then(|| total::unclear(total, &block)));
+            len = read;
+        }
         let lines =
             self.tokens.found.lines - memmem::find_iter(&block[len..read], self.layout.dialect.terminator()).count();
         let groups = self.pattern.take().map(|mut pattern| {

@@ -6,6 +6,7 @@ use super::{
     presets::Preset,
     records::Reader,
     sample::{Record, sample},
+    total,
 };
 use crate::{
     Result,
@@ -15,7 +16,8 @@ use crate::{
 };
 use memchr::{memchr_iter, memmem};
 use weir_spec::{
-    Census, Declared, Dialect, Fault, Format, FormatName, Header, Look, SniffRequest, Sniffed, TextLayout, Type,
+    Census, Declared, Dialect, Fault, Format, FormatName, Header, Look, SniffRequest, Sniffed, TextLayout, TotalRow,
+    Type,
 };
 
 const DELIMITERS: [&str; 5] = [",", "\t", ";", "|", "\u{1}"];
@@ -84,7 +86,7 @@ pub fn sniff(request: &SniffRequest, head: &[u8], whole: bool) -> Result<Option<
     if body.trim_ascii().is_empty() {
         return Ok(Some(Sniffed::default()));
     }
-    let (mut sniffed, layout) = reading.layout(request, preset)?;
+    let (mut sniffed, mut layout) = reading.layout(request, preset)?;
     sniffed.data_offset += offset as u64;
     let (before, data) = head.split_at(sniffed.data_offset as usize);
     sniffed.data_line = memmem::find_iter(before, layout.dialect.terminator()).count() as u64;
@@ -93,7 +95,11 @@ pub fn sniff(request: &SniffRequest, head: &[u8], whole: bool) -> Result<Option<
         lines.filter(|line| line.starts_with(mark.as_bytes())).count() as u64
     });
     sniffed.title_lines += comments.sum::<u64>();
-    sniffed.ends_with_total = whole && ends_with_total(data, &layout.dialect);
+    layout.total_row = options.total_row.unwrap_or_else(|| match layout.has_header && layout.width > 1 {
+        true => total::judge(&reading.records, data, &layout.dialect, whole),
+        false => TotalRow::Keep,
+    });
+    sniffed.ends_with_total = options.total_row.is_none() && layout.total_row == TotalRow::Skip;
     if request.census {
         take_census(&mut sniffed, &layout, request, data, whole)?;
     }
@@ -112,16 +118,6 @@ fn other_marks(request: &SniffRequest, dialect: &Dialect, body: &[u8], whole: bo
     let has_escapes =
         options.escape.is_none() && dialect.quote.is_some_and(|quote| memmem::find(body, &[b'\\', quote]).is_some());
     comments.chain(has_escapes.then(|| Dialect { escape: Some(b'\\'), ..dialect.clone() })).collect()
-}
-
-/// Spreadsheets often end in a row of sums, which a query would count twice.
-fn ends_with_total(data: &[u8], dialect: &Dialect) -> bool {
-    const LABELS: [&str; 5] = ["total", "totals", "grand total", "合计", "总计"];
-    let data = data.trim_ascii_end();
-    let Some(at) = memmem::rfind(data, dialect.terminator()) else { return false };
-    let last = String::from_utf8_lossy(&data[at + dialect.terminator().len()..]);
-    let label = last.split_once(&dialect.delimiter).map_or("", |(label, _)| label.trim_matches(['"', ':', ' ']));
-    LABELS.iter().any(|known| known.eq_ignore_ascii_case(label))
 }
 
 fn line_separator(given: Option<&str>, head: &[u8]) -> Option<String> {
@@ -154,7 +150,7 @@ fn best_reading<'a>(request: &SniffRequest, base: &Dialect, body: &'a [u8], whol
         })
     };
     match tables.into_iter().rev().max_by_key(merit) {
-        Some(best) if best.is_spaced() => read(&format!("{} ", best.dialect.delimiter)),
+        Some(best) if best.is_spaced(false) => read(&format!("{} ", best.dialect.delimiter)),
         Some(best) => best,
         None => read(","),
     }
@@ -207,10 +203,11 @@ impl<'a> Reading<'a> {
     }
 
     /// Whether a space follows every delimiter, as people type it.
-    fn is_spaced(&self) -> bool {
-        let mut later = self.records.iter().flat_map(|record| &record.fields[1..]);
+    fn is_spaced(&self, but_for_quotes: bool) -> bool {
+        let later = self.records.iter().flat_map(|record| &record.fields[1..]);
+        let mut later = later.filter(|field| !(but_for_quotes && field.starts_with(b"\""))).peekable();
         let aligned = |field: &[u8]| field.starts_with(b"  ");
-        let spaced = later.all(|field| field.starts_with(b" ") && !aligned(field));
+        let spaced = later.peek().is_some() && later.all(|field| field.starts_with(b" ") && !aligned(field));
         spaced && matches!(&self.dialect.delimiter[..], "," | ";")
     }
 
@@ -221,7 +218,7 @@ impl<'a> Reading<'a> {
             && header::judge(&self.records, &self.dialect, Some(request)) != Verdict::Header
     }
 
-    fn layout(self, request: &SniffRequest, preset: Preset) -> Result<(Sniffed, TextLayout)> {
+    fn layout(&self, request: &SniffRequest, preset: Preset) -> Result<(Sniffed, TextLayout)> {
         let options = &request.options;
         let has_title = options.skip.is_none() && options.header != Some(false);
         let (title, table) = self.records.split_at(if has_title { self.title_len(Some(request)) } else { 0 });
@@ -240,6 +237,8 @@ impl<'a> Reading<'a> {
             header,
             pad,
             keeps_empty_rows,
+            total_row: TotalRow::Keep,
+            trims: options.trim.unwrap_or_else(|| self.is_spaced(true)),
             pattern,
             quirks,
             positions: Vec::new(),

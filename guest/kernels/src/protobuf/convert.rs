@@ -20,6 +20,7 @@ pub fn unfit(field: &MessageField, what: impl std::fmt::Display) -> Fault {
 pub fn convert(field: &MessageField, column: &Rc<Column>, from: &Type) -> Result<Rc<Column>> {
     let to = field.kind.ty();
     let is_safe = match (from, &to) {
+        (Type::Json, Type::Binary) => return Ok(Rc::new(from_json(field, column, &to)?)),
         (Type::Json, _) => return convert(field, &Rc::new(from_json(field, column, &Type::String)?), &Type::String),
         (_, Type::String) => *from != Type::Binary,
         (Type::Null | Type::String, _) => true,

@@ -71,18 +71,16 @@ fn fraction_look(unsigned: &[u8], size: f64) -> Look {
         (_, false) if places.is_empty() && !below(digits, EVER_KEPT) => Look::Code,
         (_, false) => Look::Fraction,
         _ if below(digits, ALWAYS_KEPT) => Look::Fraction,
-        _ if below(digits, EVER_KEPT) && rounds_to(size, digits, decimals.len()) => Look::Fraction,
+        // Finer than any clock or coin, so a program has printed a double, though not always the nearest digits.
+        _ if below(digits, EVER_KEPT) && (decimals.len() > 9 || rounds_to(size, digits, decimals.len())) => {
+            Look::Fraction
+        }
         _ => Look::LongFraction,
     }
 }
 
 /// Whether `size`, rounded to so many places, has these digits. Printing it to see would slow a scan of doubles.
 fn rounds_to(size: f64, digits: u64, places: usize) -> bool {
-    // Beyond this the product overflows, and only a program prints such numbers.
-    const MOST_PLACES: usize = 22;
-    if places > MOST_PLACES {
-        return true;
-    }
     let (mantissa, exponent) = (size.to_bits() & ((1 << 52) - 1) | 1 << 52, (size.to_bits() >> 52) as i32 - 1075);
     let scaled = i128::from(mantissa) * (POWERS_OF_TEN[places] >> places);
     match exponent + places as i32 {

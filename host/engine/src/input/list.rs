@@ -61,6 +61,7 @@ pub fn list(input: &Input, base: &Path, own: &[OwnOutput]) -> Result<Vec<Listed>
             let file = InputFile::new(shown, found, reading);
             let mut options = input.options_for(&file.name).map_err(|error| error.at(pattern.span))?;
             options.keeps_empty_rows |= written.is_some();
+            options.total_row = options.total_row.or(written.map(|_| weir_spec::TotalRow::Keep));
             options.header =
                 options.header.or(written.filter(|_| options.skip.is_none()).map(|output| output.has_header));
             files.push((file, options));

@@ -51,6 +51,10 @@ impl OpenInput {
         columns::match_up(seen, input).map_err(|error| error.at(input.span()).into())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.schema.columns.is_empty() && matches!(&self.listing, Listing::Files(files) if files.is_empty())
+    }
+
     pub fn can_be_read_again(&self) -> bool {
         let Listing::Files(files) = &self.listing else { return true };
         files.iter().all(|open| open.file.size().is_some())

@@ -28,9 +28,9 @@ fn title(sniffed: &Sniffed) -> Option<String> {
 }
 
 fn total(sniffed: &Sniffed) -> Option<String> {
-    sniffed
-        .ends_with_total
-        .then(|| "the last row looks like a total, and is read like the others; `where` can leave it out".into())
+    sniffed.ends_with_total.then(|| {
+        "passed over the last row, which is a total of the others; `with (total_row = 'keep')` reads it".into()
+    })
 }
 
 fn guess(sniffed: &Sniffed) -> Option<String> {

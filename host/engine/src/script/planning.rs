@@ -49,6 +49,11 @@ impl Session<'_> {
             (Err(error), Some(input)) if error.diagnostic.is_unknown_name && schema.has_keys && schema.inferred => {
                 return self.survey(&[index], None, input).and_then(|_| self.plan_alone(index, Some(input)));
             }
+            (Err(error), _) if error.diagnostic.is_unknown_name && input.is_some_and(OpenInput::is_empty) => {
+                return Err(
+                    error.hint("the input is empty, so it has no columns; with a declared layout it gives no rows")
+                );
+            }
             (planned, _) => planned.map(|(job, mut planned)| (job, planned.remove(0)))?,
         };
         let mut used = planned.typed.iter().map(|&column| &schema.columns[column]);

@@ -8,9 +8,9 @@ use crate::{
     Diagnostic, Result, Span,
     syntax::ast::{Setting, Word},
 };
-use weir_spec::{Declared, FormatName, Messages, ReadOptions, Spelling};
+use weir_spec::{Declared, FormatName, Messages, ReadOptions, Spelling, TotalRow};
 
-const KEYS: &str = "format delimiter line_separator quote escape header skip comment empty_rows null decimal date_format \
+const KEYS: &str = "format delimiter line_separator quote escape header skip comment empty_rows total_row trim null decimal date_format \
                     columns encoding missing pad on_error max_errors rejects min_files proto message framing pattern";
 const FORMATS: &str = "'csv', 'tsv', 'jsonl', 'pb', 'lines', 'regex', 'zeek', 'combined', 'hive', 'nfdump' or 'vpc'";
 
@@ -105,6 +105,11 @@ impl Draft {
             "pad" => input.options.pad = option.parsed("true or false")?,
             "skip" => input.options.skip = Some(option.parsed("a number of lines")?),
             "empty_rows" => input.options.keeps_empty_rows = option.choice("skip", "keep")?,
+            "total_row" => {
+                input.options.total_row =
+                    Some(if option.choice("skip", "keep")? { TotalRow::Keep } else { TotalRow::Skip })
+            }
+            "trim" => input.options.trim = Some(option.parsed("true or false")?),
             "null" => input.options.nulls = option.values.iter().map(|word| word.value.clone()).collect(),
             "decimal" => input.options.decimal = Some(if option.choice(".", ",")? { ',' } else { '.' }),
             "date_format" => {
@@ -141,8 +146,9 @@ impl Draft {
     /// An option that would do nothing is a mistake.
     fn check_applies(&self, option: &Given) -> Result<()> {
         let (key, format) = (&option.key[..], &self.input.options.format);
-        let is_of_text =
-            "delimiter line_separator quote escape header comment empty_rows pad".split(' ').any(|own| own == key);
+        let is_of_text = "delimiter line_separator quote escape header comment empty_rows total_row trim pad"
+            .split(' ')
+            .any(|own| own == key);
         let needed = match (key, format) {
             ("format", Some(FormatName::Regex(_))) if self.pattern.is_none() => "`pattern = '…'`, with named groups",
             ("max_errors" | "rejects", _) if self.input.on_error.action == ErrorAction::Fail => {
