@@ -16,8 +16,9 @@ characters, from 1. `and`, `or`, `between`, `case`, `if`, `coalesce`, `nullif` a
 ";
 
 fn sections() -> Vec<(&'static str, Vec<Doc>)> {
-    let scalars =
-        FAMILIES.iter().map(|(title, functions)| (*title, functions.iter().map(|function| function.doc).collect()));
+    let scalars = FAMILIES.iter().map(|(title, functions)| {
+        (*title, functions.iter().map(|function| function.doc).filter(|doc| !doc.usage.is_empty()).collect())
+    });
     scalars.chain([("Aggregates", AGGREGATES.iter().map(|aggregate| aggregate.doc).collect())]).collect()
 }
 

@@ -44,6 +44,8 @@ pub enum Look {
     NamedMonth,
     /// A time in the format that the user has named.
     Patterned,
+    /// An IP address, written just as weir would write it.
+    Address,
     Word,
 }
 

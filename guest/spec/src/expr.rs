@@ -1,6 +1,6 @@
 //! Typed expressions over the columns of a stage.
 
-use crate::{Type, UdfCall};
+use crate::{Type, UdfCall, Zone};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -8,6 +8,8 @@ pub struct Expr {
     pub op: Op,
     pub args: Vec<Expr>,
     pub ty: Type,
+    /// For a call that reads, shows or counts times by a clock.
+    pub zone: Zone,
 }
 
 /// A built-in is a `Call`, unless it must skip some of its arguments or may have none.
@@ -47,7 +49,7 @@ pub enum Value {
 
 impl Expr {
     pub fn new(op: Op, args: Vec<Expr>, ty: Type) -> Expr {
-        Expr { op, args, ty }
+        Expr { op, args, ty, zone: Zone::default() }
     }
 
     pub fn column(index: usize, ty: Type) -> Expr {

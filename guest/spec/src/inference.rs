@@ -97,6 +97,8 @@ impl Census {
             }
             // One number does not outweigh one empty text.
             None if self.values() == 1 && self.of(&[Marker]) == 1 && self.example(Marker).is_empty() => None,
+            // A word among addresses is a host's name or the like, and no stray.
+            None if self.of(&[Address]) == self.values() => Some(Inference::plain(Type::Ip)),
             None if only_strings => self.times(conventions).filter(|found| found.ambiguity.is_none()),
             None if self.is_mostly(&[Bool]) => Some(Inference::plain(Type::Bool)),
             None => self.times(conventions).or_else(|| self.numbers(conventions)),
@@ -200,6 +202,7 @@ impl Census {
             Quantity,
             LongFraction,
             Word,
+            Address,
             Bool,
             DecimalComma,
             MonthFirst,
@@ -217,6 +220,6 @@ impl Census {
         } else {
             format!("\"{}\"", self.example(culprit))
         };
-        Some(TextCause { example, misleads: culprit != Code && self.of(&[Word, Bool]) * 2 < self.values() })
+        Some(TextCause { example, misleads: culprit != Code && self.of(&[Word, Address, Bool]) * 2 < self.values() })
     }
 }

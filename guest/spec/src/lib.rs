@@ -13,6 +13,7 @@ mod spelling;
 mod text;
 mod types;
 mod udf;
+mod zone;
 
 pub use census::{Census, Contents, Look};
 pub use encoding::Encoding;
@@ -29,6 +30,7 @@ pub use spelling::Spelling;
 pub use text::{Cut, Dialect, Quirks, TextLayout, TotalRow};
 pub use types::{MAX_PRECISION, Type};
 pub use udf::{Buffers, Constant, UdfBinding, UdfCall, UdfKind, UdfParameter, UdfSignature};
+pub use zone::{UTC, Zone, ZoneRules};
 
 use serde::{Serialize, de::DeserializeOwned};
 

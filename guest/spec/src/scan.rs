@@ -1,6 +1,6 @@
 //! What a scan decodes, how each file is laid out, and what becomes of bad records.
 
-use crate::{Framing, Messages, Spelling, TextLayout, Type};
+use crate::{Framing, Messages, Spelling, TextLayout, Type, Zone};
 use serde::{Deserialize, Serialize};
 
 /// A record can be this long.
@@ -24,6 +24,8 @@ pub struct Field {
     pub ty: Type,
     pub part: Part,
     pub format: Option<Spelling>,
+    /// That of times which are written without one.
+    pub zone: Zone,
     /// The type is a guess, so a value that it would alter (`007`) does not fit it.
     pub inferred: bool,
     /// Only the planner needs it.
@@ -33,7 +35,8 @@ pub struct Field {
 
 impl Field {
     pub fn plain(name: &str, origin: Origin, ty: Type) -> Field {
-        Field { name: name.into(), origin, ty, part: Part::Whole, format: None, inferred: false, text_cause: None }
+        let (name, zone) = (name.into(), Zone::default());
+        Field { name, origin, ty, part: Part::Whole, format: None, zone, inferred: false, text_cause: None }
     }
 }
 

@@ -25,6 +25,8 @@ pub enum Type {
     Date,
     /// Microseconds since 1970-01-01 00:00:00 UTC.
     Timestamp,
+    /// An IPv4 or IPv6 address, as a 128-bit number that sorts as addresses do.
+    Ip,
     Binary,
     /// Any JSON value, held as compact text.
     Json,
@@ -94,6 +96,24 @@ impl Type {
         }
     }
 
+    /// Whether this is the plain type, or has it at any depth.
+    pub fn holds(&self, plain: &Type) -> bool {
+        self == plain || self.children().any(|child| child.holds(plain))
+    }
+
+    /// The same with text in place of each address, a map's keys too.
+    pub fn with_addresses_as_text(&self) -> Type {
+        match self {
+            Type::Ip => Type::String,
+            Type::Array(item) => Type::Array(Box::new(item.with_addresses_as_text())),
+            Type::Map(entry) => Type::Map(Box::new(entry.each_ref().map(Type::with_addresses_as_text))),
+            Type::Struct(fields) => {
+                Type::Struct(fields.iter().map(|(name, ty)| (name.clone(), ty.with_addresses_as_text())).collect())
+            }
+            plain => plain.clone(),
+        }
+    }
+
     /// Digits after the point of an exact number.
     pub fn scale(&self) -> u8 {
         if let Type::Decimal { scale, .. } = self { *scale } else { 0 }
@@ -119,7 +139,7 @@ impl Type {
 
     /// The name with its article, for messages.
     pub fn a(&self) -> String {
-        format!("{} {self}", if matches!(self, Type::Int | Type::Array(_)) { "an" } else { "a" })
+        format!("{} {self}", if matches!(self, Type::Int | Type::Ip | Type::Array(_)) { "an" } else { "a" })
     }
 }
 
@@ -135,6 +155,7 @@ impl fmt::Display for Type {
             Type::String => "string",
             Type::Date => "date",
             Type::Timestamp => "timestamp",
+            Type::Ip => "ip",
             Type::Binary => "binary",
             Type::Json => "json",
             Type::Array(item) => return write!(f, "array<{item}>"),

@@ -9,6 +9,7 @@ pub mod plan;
 pub mod script;
 pub mod settings;
 mod syntax;
+mod zone;
 
 pub use diagnostic::{Diagnostic, Located, Span, counted, did_you_mean, suggest};
 pub use syntax::{cursor, outline, parse_type, table};

@@ -3,6 +3,7 @@
 use crate::{Diagnostic, Result, suggest};
 use bytesize::ByteSize;
 use std::time::Duration;
+use weir_spec::Zone;
 
 /// What is `None` is chosen to suit the machine and the input.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,6 +12,7 @@ pub struct Settings {
     pub reducers: Option<usize>,
     pub split_size: Option<u64>,
     pub timeout: Option<Duration>,
+    pub timezone: Zone,
     pub warehouse: Option<String>,
     pub udf_memory: Option<u64>,
     pub udf_timeout: Option<Duration>,
@@ -45,6 +47,7 @@ impl Settings {
             "reducers" => self.reducers = Some(count(4096)?),
             "split_size" => self.split_size = Some(size(1, u64::MAX)?),
             "timeout" => self.timeout = Some(time()?),
+            "timezone" => self.timezone = crate::zone::named(value)?,
             "warehouse" => self.warehouse = Some(value.into()),
             "udf_memory" => self.udf_memory = Some(size(64 << 10, 4 << 30)?),
             "udf_timeout" => self.udf_timeout = Some(time()?),
@@ -60,6 +63,7 @@ impl Settings {
                         "reducers",
                         "split_size",
                         "timeout",
+                        "timezone",
                         "warehouse",
                         "udf_memory",
                         "udf_timeout",

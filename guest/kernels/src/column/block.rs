@@ -4,6 +4,7 @@
 //! flags follow, the flags, a tag, and its values. Integers take the fewest bytes that hold all of a column's.
 
 use super::{Buffer, Column, List, Span, Texts, Values, gather};
+use crate::values::ip;
 use bytemuck::{Pod, cast_slice, pod_collect_to_vec};
 use std::rc::Rc;
 use weir_spec::PADDING;
@@ -18,6 +19,8 @@ const TEXT: u8 = 5;
 const BYTES: u8 = 6;
 const LIST: u8 = 7;
 const STRUCT: u8 = 8;
+/// Addresses that are all IPv4.
+const WIDE_AS_V4: u8 = 9;
 
 /// Replaces what `out` holds with a block of the given rows.
 pub fn write_block(columns: &[Rc<Column>], rows: &[u32], out: &mut Buffer) {
@@ -38,7 +41,13 @@ fn write_column(column: &Column, rows: &[u32], out: &mut Buffer) {
         Values::Int(values) => write_ints(INT, &gather(values, rows), out),
         Values::Wide(values) => {
             let values = gather(values, rows);
-            if values.iter().all(|&value| value as i64 as i128 == value) {
+            if ip::all_v4(&values) {
+                write_tagged(
+                    WIDE_AS_V4,
+                    cast_slice(&values.iter().map(|&value| value as u32).collect::<Vec<_>>()),
+                    out,
+                );
+            } else if values.iter().all(|&value| value as i64 as i128 == value) {
                 write_ints(WIDE_AS_INT, &values.iter().map(|&value| value as i64).collect::<Vec<_>>(), out);
             } else {
                 write_tagged(WIDE, cast_slice(&values), out);
@@ -132,6 +141,7 @@ impl<'a> Reader<'a> {
             INT => Values::Int(self.ints(|value| value)),
             WIDE => Values::Wide(self.values(i128::from_ne_bytes)),
             WIDE_AS_INT => Values::Wide(self.ints(i128::from)),
+            WIDE_AS_V4 => Values::Wide(self.values(|bytes| ip::of_v4(u32::from_ne_bytes(bytes)))),
             FLOAT => Values::Float(self.values(f64::from_ne_bytes)),
             TEXT => Values::Text(self.texts()),
             BYTES => Values::Bytes(self.texts()),

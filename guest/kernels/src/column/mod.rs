@@ -31,7 +31,7 @@ pub enum Values {
     Bool(Vec<bool>),
     /// `int`, `long`, `date` and `timestamp`.
     Int(Vec<i64>),
-    /// A decimal's digits, without the point.
+    /// A decimal's digits, without the point; or an `ip`.
     Wide(Vec<i128>),
     Float(Vec<f64>),
     /// `string` and `json`.
@@ -72,7 +72,7 @@ impl Values {
         match ty {
             Type::Null | Type::Bool => Values::Bool(vec![false; rows]),
             Type::Int | Type::Long | Type::Date | Type::Timestamp => Values::Int(vec![0; rows]),
-            Type::Decimal { .. } => Values::Wide(vec![0; rows]),
+            Type::Decimal { .. } | Type::Ip => Values::Wide(vec![0; rows]),
             Type::Double => Values::Float(vec![0.0; rows]),
             Type::String | Type::Json => Values::Text(Texts::repeat(b"", rows)),
             Type::Binary => Values::Bytes(Texts::repeat(b"", rows)),

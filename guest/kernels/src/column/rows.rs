@@ -48,6 +48,15 @@ impl RowBuilder {
         }
     }
 
+    /// The same, where `write` says how many of the bytes it has used.
+    #[inline(never)]
+    pub fn push_up_to<T: Copy, const N: usize>(&mut self, values: &[T], write: impl Fn(T, &mut [u8; N]) -> usize) {
+        let bytes = &mut self.bytes[..];
+        for (row, &value) in self.rows.iter_mut().zip(values) {
+            *row = row.longer_by(write(value, simd::array_mut(bytes, row.end())));
+        }
+    }
+
     /// Adds each row's text, changed by `recode`, and then a suffix of at most 16 bytes.
     #[inline(never)]
     pub fn push_texts(&mut self, texts: &Texts, recode: impl Fn(u8x16) -> u8x16 + Copy, suffix: &[u8]) {

@@ -177,6 +177,7 @@ fn zeek_type(name: &str) -> (Type, Option<Spelling>) {
     let ty = match name {
         "time" => return (Type::Timestamp, Some(Spelling::Epoch { digits: 0 })),
         "bool" => Type::Bool,
+        "addr" => Type::Ip,
         "port" => Type::Int,
         "count" | "int" => Type::Long,
         "double" | "interval" => Type::Double,

@@ -1,19 +1,20 @@
 //! Conversions between types. The call's own type is the one wanted.
 
-use super::{Call, Function, Kernel, by_row, doc, identity, kernel, map};
+use super::{Call, Function, Kernel, by_row, doc, identity, kernel, map, text_by_row};
 use crate::{
     Result,
-    column::{Column, Scalar, Span},
+    column::{Column, Scalar, Span, Values},
     json,
     values::{
-        decimal,
+        clock::Clock,
+        decimal, ip,
         parse::{Mode, Parser},
         render::render,
         time::DAY,
     },
 };
 use std::rc::Rc;
-use weir_spec::{Expr, Fault, Type, Value, excerpt};
+use weir_spec::{Expr, Fault, Type, Value, Zone, excerpt};
 
 pub const FUNCTIONS: &[Function] = &[
     Function {
@@ -48,6 +49,7 @@ pub fn can_cast(from: &Type, to: &Type) -> bool {
         || from == to
         || (counts(from) && counts(to))
         || (from.is_time() && to.is_time())
+        || matches!((from, to), (Type::Binary, Type::Ip) | (Type::Ip, Type::Binary))
 }
 
 fn misfit(text: &[u8], to: &Type) -> Fault {
@@ -59,6 +61,10 @@ fn prepare(call: &Call, must_fit: bool) -> Result<Kernel> {
     let (scale, checked) = (from.scale(), Checked { from: from.clone(), to: to.clone(), must_fit });
     let most = if to == Type::Int { i32::MAX.into() } else { i64::MAX };
     let in_range = move |value: i128| (i128::from(-most - 1)..=most.into()).contains(&value).then_some(value as i64);
+    // Times inside a nested value pass through text, which only UTC does without loss.
+    let keeps_times = from.holds(&Type::Timestamp) && to.holds(&Type::Timestamp);
+    let zone = if keeps_times { Zone::default() } else { call.expr.zone.clone() };
+    let clock = Clock::new(&zone);
     match (&from, &to) {
         _ if from == to => identity(),
         (Type::Int, Type::Long) => identity(),
@@ -81,22 +87,39 @@ fn prepare(call: &Call, must_fit: bool) -> Result<Kernel> {
             };
             Ok(Column::of_texts(texts.with_spans(texts.spans.iter().enumerate().map(kept).collect()), nulls))
         }),
-        (_, Type::Json) if from != Type::String => {
-            kernel(move |args| Ok(Column::of_texts(json::to_json(&args[0], &from), args[0].nulls.clone())))
-        }
+        (_, Type::Json) if from != Type::String => kernel(move |args| {
+            Ok(Column::of_texts(json::to_json(&clock.readings(&args[0], &from), &from), args[0].nulls.clone()))
+        }),
         _ if to != Type::String && (from == Type::Json || from.is_nested()) => kernel(move |args| {
-            let texts = json::to_json(&args[0], &from);
-            let (column, bad) = json::parse(&texts, args[0].nulls.as_deref(), &to);
+            let texts = json::to_json(&clock.readings(&args[0], &from), &from);
+            let (column, bad) = json::parse_in(&texts, args[0].nulls.as_deref(), &to, &zone);
             bad.iter().position(|&bad| bad && must_fit).map_or(Ok(column), |row| Err(misfit(texts.get(row), &to)))
         }),
-        (_, Type::String) => kernel(move |args| Ok(Column::of_texts(render(&args[0], &from), args[0].nulls.clone()))),
+        (_, Type::String) => kernel(move |args| {
+            Ok(Column::of_texts(render(&clock.readings(&args[0], &from), &from), args[0].nulls.clone()))
+        }),
         (Type::String, _) => kernel(move |args| {
-            let (texts, parser) = (args[0].texts(), Parser { ty: &to, format: None, mode: Mode::Cast });
+            let (texts, parser) = (args[0].texts(), Parser { zone: &zone, ..Parser::plain(&to, Mode::Cast) });
             let (column, misfits) = parser.column(texts, args[0].nulls.clone());
             misfits.first().filter(|_| must_fit).map_or(Ok(column), |&row| Err(misfit(texts.get(row as usize), &to)))
         }),
-        (Type::Date, _) => total(|days: i64| days.wrapping_mul(DAY)),
-        (Type::Timestamp, _) => total(|micros: i64| micros.div_euclid(DAY)),
+        (Type::Binary, _) => kernel(move |args| {
+            by_row(args, |row| match ip::of_bytes(args[0].texts().get(row)) {
+                None if must_fit => Err(misfit(render(&args[0].take(&[row as u32]), &from).get(0), &to)),
+                address => Ok(address),
+            })
+        }),
+        (Type::Ip, _) => kernel(|args| {
+            let bytes = text_by_row(args, |row, out| {
+                ip::write_bytes(args[0].as_slice()[row], out);
+                Ok(())
+            })?;
+            Ok(Column::new(Values::Bytes(bytes.texts().clone()), bytes.nulls))
+        }),
+        (Type::Date, _) if clock.is_utc() => total(|days: i64| days.wrapping_mul(DAY)),
+        (Type::Date, _) => total(move |days: i64| clock.instant(days.wrapping_mul(DAY))),
+        (Type::Timestamp, _) if clock.is_utc() => total(|micros: i64| micros.div_euclid(DAY)),
+        (Type::Timestamp, _) => total(move |micros| clock.reading(micros).div_euclid(DAY)),
 
         (Type::Bool, Type::Double) => total(|value: bool| f64::from(value)),
         (Type::Double, Type::Bool) => total(|value: f64| value != 0.0),

@@ -8,6 +8,7 @@ mod cast;
 mod compare;
 mod json;
 mod nested;
+mod network;
 mod number;
 mod pattern;
 mod text;
@@ -22,7 +23,7 @@ use crate::{
     column::{Buffer, Column, Scalar, TextsBuilder, any_null},
 };
 use std::rc::Rc;
-use weir_spec::{Expr, Type, Value};
+use weir_spec::{Expr, Op, Type, Value};
 
 pub const FAMILIES: &[(&str, &[Function])] = &[
     ("Arithmetic", arithmetic::FUNCTIONS),
@@ -32,6 +33,7 @@ pub const FAMILIES: &[(&str, &[Function])] = &[
     ("Text", text::FUNCTIONS),
     ("Patterns", pattern::FUNCTIONS),
     ("Times", time::FUNCTIONS),
+    ("Networks", network::FUNCTIONS),
     ("Arrays, maps and structs", nested::FUNCTIONS),
     ("JSON", json::FUNCTIONS),
 ];
@@ -78,6 +80,22 @@ pub fn scalars() -> impl Iterator<Item = &'static Function> {
 
 pub fn scalar(name: &str) -> Option<&'static Function> {
     scalars().find(|function| function.doc.name == name)
+}
+
+/// Finds what is wrong with a call's literal arguments, such as a pattern, before anything runs.
+pub fn check(function: &Function, call: &Expr) -> Result<()> {
+    let constants = call.args.iter().map(|arg| if let Op::Literal(value) = &arg.op { Some(value) } else { None });
+    match call.args.iter().any(|arg| arg.as_text().is_some()) && !call.is_call("in") {
+        true => (function.prepare)(&Call { expr: call, constants: constants.collect() }).map(drop),
+        false => Ok(()),
+    }
+}
+
+/// Whether a call's result depends on the time zone.
+pub fn needs_zone(call: &Expr) -> bool {
+    let has_time =
+        call.args.iter().chain([call]).any(|expr| expr.ty.holds(&Type::Timestamp) || expr.ty.holds(&Type::Date));
+    has_time && [cast::FUNCTIONS, time::FUNCTIONS].into_iter().flatten().any(|function| call.is_call(function.doc.name))
 }
 
 pub fn aggregate(name: &str) -> Option<&'static AggregateFunction> {

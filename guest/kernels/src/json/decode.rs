@@ -12,14 +12,20 @@ use crate::{
     simd,
 };
 use std::rc::Rc;
-use weir_spec::{Field, Origin, Part, Type};
+use weir_spec::{Field, Origin, Part, Type, UTC, Zone};
 
 /// Reads each text as JSON of type `ty`. Also says which rows are not; those are NULL.
 pub fn parse(texts: &Texts, nulls: Option<&[bool]>, ty: &Type) -> (Column, Vec<bool>) {
+    parse_in(texts, nulls, ty, &UTC)
+}
+
+/// The same, where times are in a zone.
+pub fn parse_in(texts: &Texts, nulls: Option<&[bool]>, ty: &Type, zone: &Zone) -> (Column, Vec<bool>) {
     let (mut values, is_null) = (whole_values(texts), |row: usize| nulls.is_some_and(|nulls| nulls[row]));
     let mut bad: Vec<_> = values.spans.iter().enumerate().map(|(row, span)| span.is_empty() && !is_null(row)).collect();
     nulls.into_iter().flat_map(positions).for_each(|row| values.spans[row as usize] = Span::default());
-    let decoder = Decoder { field: &Field::plain("", Origin::Record, Type::Json), null_words: &[] };
+    let field = &Field { zone: zone.clone(), ..Field::plain("", Origin::Record, Type::Json) };
+    let decoder = Decoder { field, null_words: &[] };
     let decoded = decoder.documents(values, ty);
     decoded.misfits.iter().for_each(|misfit| bad[misfit.row as usize] = true);
     (decoded.column.or_null(&bad), bad)

@@ -12,7 +12,7 @@ mod strings;
 mod syntax;
 
 pub use census::survey;
-pub use decode::{Decoder, parse};
+pub use decode::{Decoder, parse, parse_in};
 pub use encode::{indented, to_json};
 pub use records::{Reader, find_record, is_json, sniff};
 

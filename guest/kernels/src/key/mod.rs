@@ -3,12 +3,14 @@
 //! Grouping, partitioning and sorting all work on these, so none of them knows a type. A number is a marker byte and
 //! then its bytes, big-endian, with the sign flipped. Text has 2 added to each byte (UTF-8 stops at 0xF4), and a 1 after
 //! it. Descending order inverts those. NULL is one byte, the least or the greatest. No key is a prefix of another.
+//! An IPv4 address, which is among the least of the 128-bit numbers, has a marker of its own and only four bytes.
 
 mod nested;
 
 use crate::{
     column::{Column, RowBuilder, Span, Texts, Values, float_of_rank, float_rank},
     simd,
+    values::ip,
 };
 use bytemuck::cast;
 use std::rc::Rc;
@@ -19,6 +21,9 @@ const NULL_FIRST: u8 = 0;
 const NULL_LAST: u8 = 0xFF;
 /// Before a number, and after text.
 const MARK: u8 = 1;
+/// Before an IPv4 address in ascending order, and before any other 128-bit number.
+const V4_MARK: u8 = 1;
+const WIDE_MARK: u8 = 2;
 const TEXT_SHIFT: u8x16 = u8x16::splat(2);
 const SIGN: u64 = 1 << 63;
 
@@ -65,9 +70,16 @@ fn push_column(keys: &mut RowBuilder, column: &Column, nested: Option<&Texts>, o
         Values::Bool(values) => keys.push_fixed(values, |value, out| *out = [MARK, u8::from(value) ^ invert as u8]),
         Values::Int(values) => keys.push_fixed(values, number),
         Values::Float(values) => keys.push_fixed(values, |value, out| number(float_rank(value), out)),
-        Values::Wide(values) => keys.push_fixed(values, |value, out: &mut [u8; 17]| {
-            number((value >> 64) as i64, simd::array_mut(out, 0));
+        Values::Wide(values) => keys.push_up_to(values, |value, out: &mut [u8; 17]| {
+            if ip::is_v4(value) {
+                out[0] = V4_MARK + 2 * u8::from(order.descending);
+                *simd::array_mut(out, 1) = (value as u32 ^ invert as u32).to_be_bytes();
+                return 5;
+            }
+            out[0] = WIDE_MARK;
+            *simd::array_mut(out, 1) = ((value >> 64) as u64 ^ SIGN ^ invert).to_be_bytes();
             *simd::array_mut(out, 9) = (value as u64 ^ invert).to_be_bytes();
+            17
         }),
         Values::Text(texts) if order.descending => keys.push_texts(texts, |bytes| !(bytes + TEXT_SHIFT), &[!MARK]),
         Values::Text(texts) => keys.push_texts(texts, |bytes| bytes + TEXT_SHIFT, &[MARK]),
@@ -90,7 +102,7 @@ pub fn decode(bytes: &[u8], spans: &[Span], types: &[Type]) -> Vec<Rc<Column>> {
             Values::Bool(_) => Values::Bool(reader.fixed(&nulls, |[byte]| byte != 0)),
             Values::Int(_) => Values::Int(reader.fixed(&nulls, word)),
             Values::Float(_) => Values::Float(reader.fixed(&nulls, |bytes| float_of_rank(word(bytes)))),
-            Values::Wide(_) => Values::Wide(reader.fixed(&nulls, |bytes| i128::from_be_bytes(bytes) ^ i128::MIN)),
+            Values::Wide(_) => Values::Wide(reader.wide()),
             Values::Text(_) => Values::Text(reader.texts(&nulls, spans)),
             _ => return Rc::new(nested::decode(bytes, &mut reader.places, &nulls, ty)),
         };
@@ -114,6 +126,20 @@ impl Reader<'_> {
             value
         };
         self.places.iter_mut().zip(nulls).map(read).collect()
+    }
+
+    #[inline(never)]
+    fn wide(&mut self) -> Vec<i128> {
+        let read = |at: &mut usize| {
+            let (value, len) = match simd::item(self.bytes, *at) {
+                V4_MARK => (ip::of_v4(u32::from_be_bytes(*simd::array(self.bytes, *at + 1))), 5),
+                WIDE_MARK => (i128::from_be_bytes(*simd::array(self.bytes, *at + 1)) ^ i128::MIN, 17),
+                _ => (0, 1),
+            };
+            *at += len;
+            value
+        };
+        self.places.iter_mut().map(read).collect()
     }
 
     #[inline(never)]

@@ -3,7 +3,7 @@
 //! Binary has 0xFF after each zero byte, and two zeros at its end. A struct is its fields. A list has `MORE` before each
 //! item, and the mark after the last.
 
-use super::{MARK, NULL_LAST, encode_ascending};
+use super::{MARK, NULL_LAST, V4_MARK, encode_ascending};
 use crate::column::{Column, List, Span, Texts, TextsBuilder, Values};
 use std::rc::Rc;
 use weir_spec::Type;
@@ -49,6 +49,7 @@ fn end_of(bytes: &[u8], at: usize, ty: &Type) -> usize {
     match ty {
         _ if bytes[at] == NULL_LAST => at + 1,
         Type::String | Type::Json => find(&[MARK]),
+        Type::Ip if bytes[at] == V4_MARK => at + 5,
         Type::Binary => find(&[0, 0]),
         Type::Struct(_) => ty.children().fold(at + 1, |at, field| end_of(bytes, at, field)),
         Type::Array(_) | Type::Map(_) => items(bytes, at, &ty.item()).last().map_or(at + 1, Span::end) + 1,

@@ -23,7 +23,7 @@ pub fn convert(field: &MessageField, column: &Rc<Column>, from: &Type) -> Result
         (Type::Json, Type::Binary) => return Ok(Rc::new(from_json(field, column, &to)?)),
         (Type::Json, _) => return convert(field, &Rc::new(from_json(field, column, &Type::String)?), &Type::String),
         (_, Type::String) => *from != Type::Binary,
-        (Type::Null | Type::String, _) => true,
+        (Type::Null | Type::String, _) | (Type::Ip, Type::Binary) => true,
         _ => from.widens_to(&to) || (from.is_number() && to.is_number()),
     };
     if !is_safe {
@@ -39,8 +39,7 @@ pub fn convert(field: &MessageField, column: &Rc<Column>, from: &Type) -> Result
                 number(span.of(bytes)).into_iter().for_each(|number| out.push(number.to_string().as_bytes()))
             });
         }
-        let (parsed, misfits) =
-            Parser { ty: &to, format: None, mode: Mode::Declared }.column(&texts, column.nulls.clone());
+        let (parsed, misfits) = Parser::plain(&to, Mode::Declared).column(&texts, column.nulls.clone());
         (Rc::new(parsed), misfits)
     } else {
         (functions::try_cast(column, from, &to)?, Vec::new())

@@ -87,7 +87,8 @@ pub fn parse_cells(texts: Texts, nulls: Option<Vec<bool>>, ty: &Type, field: &Fi
         &Some(Spelling::Calendar { day_first }) => (Some(foreign::times(&texts, day_first)), None),
         format => (None, format.as_ref()),
     };
-    let parser = Parser { ty, format, mode: if field.inferred { Mode::Inferred } else { Mode::Declared } };
+    let mode = if field.inferred { Mode::Inferred } else { Mode::Declared };
+    let parser = Parser { ty, format, mode, zone: &field.zone };
     let (column, misfits) = parser.column(respelled.as_ref().unwrap_or(&texts), nulls);
     Decoded { column, misfits: misfits.into_iter().map(|row| Misfit::value(row, &texts, ty)).collect() }
 }

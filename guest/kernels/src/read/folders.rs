@@ -9,7 +9,7 @@ use crate::{
     udf::Udfs,
 };
 use std::rc::Rc;
-use weir_spec::{Expr, Fault, Field, FolderValues};
+use weir_spec::{Expr, Fault, Field, FolderValues, Zone};
 
 pub fn folder_column<'a>(values: impl IntoIterator<Item = Option<&'a str>>, field: &Field) -> Decoded {
     let (mut texts, mut nulls) = (TextsBuilder::default(), Vec::new());
@@ -17,7 +17,8 @@ pub fn folder_column<'a>(values: impl IntoIterator<Item = Option<&'a str>>, fiel
         texts.push(value.unwrap_or_default().as_bytes());
         nulls.push(value.is_none());
     }
-    parse_cells(texts.finish(), Some(nulls), &field.ty, field)
+    // A folder's name must mean the same to every script.
+    parse_cells(texts.finish(), Some(nulls), &field.ty, &Field { zone: Zone::default(), ..field.clone() })
 }
 
 /// Whether a condition over `fields` can hold for rows with each of these values. Where it fails, the scan is left to

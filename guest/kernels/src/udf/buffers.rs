@@ -3,7 +3,7 @@
 use crate::{
     column::{Buffer, Column, List, Span, Texts, Values},
     json,
-    values::{decimal, time},
+    values::{decimal, ip, time},
 };
 use bytemuck::{Pod, cast_slice};
 use std::rc::Rc;
@@ -34,6 +34,9 @@ fn write(column: &Column, ty: &Type, out: &mut Vec<Vec<u8>>) {
             out.push(bytes(&values.iter().map(|&value| value as i32).collect::<Vec<_>>()));
         }
         Values::Int(values) => out.push(bytes(values)),
+        Values::Wide(values) if *ty == Type::Ip => {
+            out.push(values.iter().flat_map(|&address| ip::to_v6(address).to_be_bytes()).collect());
+        }
         Values::Wide(values) => out.push(bytes(values)),
         Values::Float(values) => out.push(bytes(values)),
         Values::Text(texts) | Values::Bytes(texts) => {
@@ -122,6 +125,7 @@ impl Reader {
             Type::Long | Type::Timestamp => Values::Int(self.fixed(rows, i64::from_le_bytes)?),
             Type::Double => Values::Float(self.fixed(rows, f64::from_le_bytes)?),
             Type::Decimal { .. } => Values::Wide(self.fixed(rows, i128::from_le_bytes)?),
+            Type::Ip => Values::Wide(self.fixed(rows, |bytes| ip::of_v6(u128::from_be_bytes(bytes)))?),
             Type::String => Values::Text(self.texts(rows, true)?),
             Type::Binary => Values::Bytes(self.texts(rows, false)?),
             Type::Json => {

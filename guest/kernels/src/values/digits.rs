@@ -136,7 +136,8 @@ impl Months {
     #[inline(always)]
     pub fn timestamp(&mut self, bytes: &[u8], span: Span) -> i64 {
         if span.len() < 19 {
-            return UNSURE;
+            let day = self.date(bytes, span);
+            return if day == UNSURE { UNSURE } else { day * time::DAY };
         }
         let text = simd::array(bytes, span.start());
         let (day, valid) = self.day(text);

@@ -1,6 +1,6 @@
 //! What a field looks like, for inferring its column's type.
 
-use super::{decimal::POWERS_OF_TEN, foreign, parse::parse_integer, time};
+use super::{decimal::POWERS_OF_TEN, foreign, ip, parse::parse_integer, time};
 use crate::column::Column;
 use weir_spec::{Census, Look, MAX_PRECISION, Spelling};
 
@@ -30,7 +30,7 @@ pub fn look(text: &[u8]) -> Look {
         _ if text.eq_ignore_ascii_case(b"true") || text.eq_ignore_ascii_case(b"false") => Look::Bool,
         _ if time::parse_date(text).is_some() => Look::Date,
         _ if time::parse_timestamp(text).is_some() => Look::Timestamp,
-
+        _ if text.len() < ip::LONGEST_TEXT && ip::parse_canonical(text).is_some() => Look::Address,
         _ => foreign::look(text).unwrap_or(Look::Word),
     }
 }
@@ -131,7 +131,7 @@ mod tests {
 
     #[test]
     fn near_numbers_and_near_times_are_told_apart() {
-        let cases: [(Look, &[&str]); 13] = [
+        let cases: [(Look, &[&str]); 14] = [
             (Look::Fraction, &["0.10000000000000001", "2.50000000000000000000", "5e-324", "NaN", "-inf", ".5", "5."]),
             (Look::LongFraction, &["12345678901234567.25", "1700000000.123456789", "9007199254740993.0"]),
             (Look::Code, &["1234e567", "1e-999", "12345678901234567890e1"]),
@@ -144,7 +144,20 @@ mod tests {
             (Look::MonthFirst, &["1/31/27 8:00 PM", "01-13-2027"]),
             (Look::EitherFirst, &["03/04/2027", "3/4/27"]),
             (Look::NamedMonth, &["02/Mar/2026:08:00:00 +0100", "Jan 5, 2027", "5-Jan-27", "5 January 2027"]),
-            (Look::Word, &["192.168.100.200", "10.1.20.3", "1.2.10", "08:10:20", "10-11-12-13-14-15", "1,2,3", "5G"]),
+            (Look::Address, &["192.168.100.200", "10.1.20.3", "::1", "2001:db8::1"]),
+            (
+                Look::Word,
+                &[
+                    "010.0.0.1",
+                    "2001:DB8::1",
+                    "::ffff:10.0.0.1",
+                    "1.2.10",
+                    "08:10:20",
+                    "10-11-12-13-14-15",
+                    "1,2,3",
+                    "5G",
+                ],
+            ),
         ];
         for (expected, texts) in cases {
             texts.iter().for_each(|text| assert_eq!(look(text.as_bytes()), expected, "{text}"));

@@ -1,9 +1,12 @@
 //! Values as text and back, and the arithmetic of decimals and calendars.
 
+pub mod buckets;
+pub mod clock;
 pub mod decimal;
 mod digits;
-
+pub(crate) mod dotted;
 pub mod foreign;
+pub mod ip;
 pub mod look;
 pub mod parse;
 pub mod render;

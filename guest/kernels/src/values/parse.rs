@@ -1,8 +1,10 @@
 //! Text to values, a column at a time: first the plain spellings without a branch, then whatever is left.
 
 use super::{
+    clock::Clock,
     decimal,
     digits::{self, Months, UNSURE},
+    dotted, ip,
     look::{is_marker, look, number_look},
     short, time,
 };
@@ -10,7 +12,7 @@ use crate::{
     column::{Column, Scalar, Span, Texts, TextsBuilder, Values, positions},
     json, simd,
 };
-use weir_spec::{Look, Spelling, Type, Value};
+use weir_spec::{Look, Spelling, Type, UTC, Value, Zone};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -25,6 +27,8 @@ pub struct Parser<'a> {
     pub ty: &'a Type,
     pub format: Option<&'a Spelling>,
     pub mode: Mode,
+    /// That of times which are written without one.
+    pub zone: &'a Zone,
 }
 
 /// A column, and the rows that are NULL in it because their text did not fit.
@@ -32,7 +36,12 @@ pub type Parsed = (Column, Vec<u32>);
 
 /// The value that a script's text stands for, if it is one of type `ty`.
 pub fn literal(text: &str, ty: &Type) -> Option<Value> {
-    let parser = Parser { ty, format: None, mode: Mode::Cast };
+    literal_in(text, ty, &UTC)
+}
+
+/// The same, where a time is in a zone.
+pub fn literal_in(text: &str, ty: &Type, zone: &Zone) -> Option<Value> {
+    let parser = Parser { zone, ..Parser::plain(ty, Mode::Cast) };
     let (column, misfits) = parser.column(&Texts::repeat(text.as_bytes(), 1), None);
     column.value(0).filter(|_| misfits.is_empty())
 }
@@ -62,7 +71,12 @@ fn with_months(read: impl Fn(&mut Months, &[u8], Span) -> i64) -> impl FnMut(&[u
 /// A first reading of every row, and whether it left any unsure.
 type FirstPass<T> = (Vec<T>, bool);
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    /// For values as weir writes them, with times in UTC.
+    pub fn plain(ty: &'a Type, mode: Mode) -> Parser<'a> {
+        Parser { ty, format: None, mode, zone: &UTC }
+    }
+
     /// The rows in `nulls` are NULL whatever their text.
     pub fn column(&self, texts: &Texts, nulls: Option<Vec<bool>>) -> Parsed {
         let (rows, strict) = (texts.spans.len(), self.mode == Mode::Inferred);
@@ -130,25 +144,48 @@ impl Parser<'_> {
                         .filter(|&value| decimal::fits(value, precision) && (!strict || exact(text)))
                 })
             }
-            (ty, Some(format)) => {
-                let unit = if *ty == Type::Date { time::DAY } else { 1 };
-                let parse = |text: &[u8]| Some(time::parse_with_format(text, format)?.div_euclid(unit));
-                rest.settle((vec![UNSURE; rows], true), |_, _| UNSURE, parse)
-            }
-            (Type::Date, None) => rest.settle(
-                each(texts, with_months(Months::date)),
-                |_, _| UNSURE,
-                |text| {
-                    if is_cast {
-                        Some(time::parse_timestamp(text)?.div_euclid(time::DAY))
-                    } else {
-                        time::parse_date(text)
-                    }
-                },
+            (Type::Ip, _) => rest.settle(
+                each(texts, dotted::read),
+                |_, _| dotted::UNSURE,
+                if strict { ip::parse_canonical } else { ip::parse },
             ),
-            (Type::Timestamp, None) => {
-                rest.settle(each(texts, with_months(Months::timestamp)), |_, _| UNSURE, time::parse_timestamp)
+            (Type::Date, None) if !is_cast => {
+                rest.settle(each(texts, with_months(Months::date)), |_, _| UNSURE, time::parse_date)
             }
+            (Type::Date | Type::Timestamp, _) => {
+                let (mut column, misfits) = match self.format {
+                    Some(format) => rest.settle(
+                        (vec![UNSURE; rows], true),
+                        |_, _| UNSURE,
+                        |text| time::parse_with_format(text, format),
+                    ),
+                    None => {
+                        rest.settle(each(texts, with_months(Months::timestamp)), |_, _| UNSURE, time::parse_timestamp)
+                    }
+                };
+                let Values::Int(times) = &mut column.values else { unreachable!("times are read as integers") };
+                self.place_in_zone(times, texts);
+                (column, misfits)
+            }
+        }
+    }
+
+    /// Makes instants, or dates, of times that were read as if they were in UTC.
+    #[inline(never)]
+    fn place_in_zone(&self, times: &mut [i64], texts: &Texts) {
+        let (clock, is_date) = (Clock::new(self.zone), *self.ty == Type::Date);
+        if !clock.is_utc() {
+            let of_format = self.format.map(|format| time::has_offset(b"", Some(format)));
+            for (row, time) in times.iter_mut().enumerate() {
+                match (of_format.unwrap_or_else(|| time::has_offset(texts.get(row), None)), is_date) {
+                    (false, false) => *time = clock.instant(*time),
+                    (true, true) => *time = clock.reading(*time),
+                    _ => {}
+                }
+            }
+        }
+        if is_date {
+            times.iter_mut().for_each(|time| *time = time.div_euclid(time::DAY));
         }
     }
 }

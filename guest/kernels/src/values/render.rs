@@ -1,6 +1,6 @@
 //! Values to text, a column at a time.
 
-use super::time;
+use super::{dotted, ip, time};
 use crate::{
     column::{Column, Span, Texts, TextsBuilder, padded},
     json,
@@ -9,7 +9,7 @@ use crate::{
 use std::rc::Rc;
 use weir_spec::{PADDING, Type};
 
-/// The text of each row. That of a NULL is arbitrary.
+/// The text of each row, with times in UTC. That of a NULL is arbitrary.
 pub fn render(column: &Column, ty: &Type) -> Texts {
     match *ty {
         Type::String | Type::Json => column.texts().clone(),
@@ -31,6 +31,10 @@ pub fn render(column: &Column, ty: &Type) -> Texts {
         Type::Int | Type::Long => in_slots(column.as_slice(), integer),
         Type::Double => in_slots(column.as_slice(), float),
         Type::Decimal { scale, .. } => in_slots(column.as_slice(), |value, slot| exact(value, scale, slot)),
+        Type::Ip if ip::all_v4(column.as_slice()) => {
+            in_slots(column.as_slice(), |address: i128, slot: &mut [u8; 20]| 0..dotted::write(address as u32, slot))
+        }
+        Type::Ip => in_slots(column.as_slice(), |address, slot| 0..ip::write(address, slot)),
         Type::Date => {
             let mut dates = Dates::default();
             in_slots(column.as_slice(), |days, slot| {

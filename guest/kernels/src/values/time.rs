@@ -53,6 +53,18 @@ pub fn checked(micros: i64) -> Option<i64> {
     (FIRST_DAY * DAY..(LAST_DAY + 1) * DAY).contains(&micros).then_some(micros)
 }
 
+/// The nearest that is within the calendar, or as near it as a zone's offset can lead.
+#[inline(always)]
+pub fn clamped(micros: i64) -> i64 {
+    micros.clamp((FIRST_DAY - 2) * DAY, (LAST_DAY + 3) * DAY)
+}
+
+/// The first day of a month, counted from the year 0; or a day just beyond the calendar.
+pub fn first_of_month(month: i64) -> i64 {
+    let first = u32::try_from(month).ok().and_then(|month| days(month / 12, month % 12 + 1, 1));
+    first.unwrap_or(if month < 12 { FIRST_DAY - 2 } else { LAST_DAY + 3 })
+}
+
 /// The same day some months on, or the last of that month if it is shorter.
 pub fn add_months(micros: i64, months: i64) -> Option<i64> {
     let (year, month, day) = civil(micros.div_euclid(DAY));
@@ -127,6 +139,23 @@ pub fn with_fraction_and_zone(mut micros: i64, rest: &[u8]) -> Option<i64> {
     let minutes = if cursor.eat(b":").is_some() || !cursor.0.is_empty() { cursor.digits(2, 2)?.0 } else { 0 };
     let offset = clock(hours, minutes, 0).filter(|_| cursor.0.is_empty())?;
     checked(if sign == b'+' { micros - offset } else { micros + offset })
+}
+
+/// Whether a time that has been read says its own offset from UTC, and so is in no zone.
+#[inline(always)]
+pub fn has_offset(text: &[u8], format: Option<&Spelling>) -> bool {
+    match format {
+        Some(Spelling::Epoch { .. }) => true,
+        Some(Spelling::Pattern(pattern)) => pattern_has_offset(pattern),
+        _ if text.len() == 19 && text[16] == b':' && text[13] == b':' => false,
+        _ => text.iter().skip_while(|&&byte| byte != b':').any(|byte| b"+-ZU".contains(byte)),
+    }
+}
+
+fn pattern_has_offset(pattern: &str) -> bool {
+    let pattern = pattern.replace("%%", "");
+    let letters = || pattern.split('%').skip(1).filter_map(|rest| rest.chars().find(char::is_ascii_alphabetic));
+    letters().any(|letter| "zs".contains(letter)) || ["Z", "UTC", "GMT"].iter().any(|utc| pattern.ends_with(utc))
 }
 
 pub fn parse_with_format(text: &[u8], format: &Spelling) -> Option<i64> {

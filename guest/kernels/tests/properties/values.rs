@@ -20,7 +20,7 @@ const DAYS: std::ops::Range<i64> = -719_162..2_932_897;
 fn parse_all<T: Scalar>(texts: &[String], ty: &Type, mode: Mode) -> Vec<Option<T>> {
     let mut builder = TextsBuilder::default();
     texts.iter().for_each(|text| builder.push(text.as_bytes()));
-    let (column, _) = Parser { ty, format: None, mode }.column(&builder.finish(), None);
+    let (column, _) = Parser::plain(ty, mode).column(&builder.finish(), None);
     (0..texts.len()).map(|row| (!column.is_null(row)).then(|| column.as_slice()[row])).collect()
 }
 

@@ -32,6 +32,7 @@ pub fn match_up(seen: Vec<Seen>, input: &Input) -> Result<OpenInput> {
         has_keys,
         is_sample: input.messages.0.is_empty() && !is_typed && !seen.iter().all(|seen| seen.whole),
         messages: input.messages.clone(),
+        zone: input.timezone.clone().unwrap_or_default(),
     };
     let sample = sample(
         &seen,

@@ -51,6 +51,9 @@ impl<'a> Output<'a> {
         threads: usize,
         console: &'a dyn Console,
     ) -> Result<Output<'a>> {
+        // A document has no type for addresses, so the planner has made them text.
+        let as_sent = |(name, ty): &(String, Type)| (name.clone(), ty.with_addresses_as_text());
+        let columns = &columns.iter().map(as_sent).collect();
         let Place::File(file) = &spec.place else { return Printed::new(spec, columns, console).map(Output::Printed) };
         if file.extension != "xlsx" {
             return Ok(Output::File(Box::new(FileOutput::new(spec, file, columns, folder, threads)?)));

@@ -105,7 +105,7 @@ impl Layout {
 /// A partition's value as the kernels write it, so that it can be compared as text.
 pub fn canonical(value: &PartitionValue, ty: &Type, params: &Params) -> Result<Option<String>> {
     let Some(word) = value.as_ref().map(|value| params.plain(value)).transpose()? else { return Ok(None) };
-    match (Parser { ty, format: None, mode: Mode::Declared }).column(&Texts::repeat(word.value.as_bytes(), 1), None) {
+    match Parser::plain(ty, Mode::Declared).column(&Texts::repeat(word.value.as_bytes(), 1), None) {
         (column, _) if !column.is_null(0) => Ok(Some(render(&column, ty).str(0).into())),
         _ => Err(word.span.error(format!("the partition column is {}, which `{}` is not", ty.a(), word.value)).into()),
     }

@@ -2,7 +2,7 @@
 
 use super::{
     Planner,
-    bind::{Binder, convert},
+    bind::{Binder, convert, in_zone},
     relation::Relation,
 };
 use crate::{
@@ -101,7 +101,7 @@ impl Binder<'_> {
     /// Binds what an aggregate is computed from.
     pub fn in_aggregate(&mut self, span: Span, bind: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
         let outer = std::mem::replace(&mut self.in_aggregate, true);
-        let expr = bind(self)?;
+        let expr = bind(self).map(|expr| self.zoned(expr))?;
         self.in_aggregate = outer;
         self.aggregates.forbid(&expr, span, "another aggregate")?;
         Ok(expr)
@@ -167,7 +167,11 @@ pub fn over_groups(expr: &mut Expr, keys: &[Expr], fields: &[Field]) -> std::res
     // An inferred column that is a key may be wanted as its text.
     let is_twin = |key: &Expr| expr.ty == Type::String && super::schema::as_text(key, fields).as_ref() == Some(expr);
     match (keys.iter().position(|key| key == expr).or_else(|| keys.iter().position(is_twin)), &mut expr.op) {
-        (Some(key), _) => *expr = convert(Expr::column(key, keys[key].ty.clone()), &expr.ty),
+        (Some(key), _) => {
+            let mut zones = fields.iter().map(|field| &field.zone);
+            let zone = zones.find(|zone| !zone.is_utc()).unwrap_or(&weir_spec::UTC);
+            *expr = in_zone(convert(Expr::column(key, keys[key].ty.clone()), &expr.ty), zone);
+        }
         (None, Op::Column(index @ PLACEHOLDER..)) => *index = *index - PLACEHOLDER + keys.len(),
         (None, &mut Op::Column(index)) => return Err(Op::Column(index)),
         (None, op @ Op::Generated(_)) => return Err(op.clone()),

@@ -10,8 +10,11 @@ use crate::{
         ast::{self, Kind},
     },
 };
-use weir_kernels::{functions::can_cast, values::parse::literal};
-use weir_spec::{Expr, Field, MAX_PRECISION, Op, Type, Value, fold_case};
+use weir_kernels::{
+    functions::{can_cast, needs_zone},
+    values::parse::{literal, literal_in},
+};
+use weir_spec::{Expr, Field, MAX_PRECISION, Op, Type, Value, Zone, fold_case};
 
 /// Names and `between` copy expressions, so a short script could otherwise grow without bound.
 const MOST_COPIED_NODES: usize = 1 << 20;
@@ -80,7 +83,7 @@ impl<'a> Binder<'a> {
     }
 
     pub fn as_condition(&self, Arg { expr, span }: Arg) -> Result<Expr> {
-        match expr.as_text().and_then(natural).unwrap_or(expr) {
+        match self.natural(&expr).unwrap_or(expr) {
             expr if expr.ty.widens_to(&Type::Bool) => Ok(convert(expr, &Type::Bool)),
             Expr { ty, .. } => {
                 let text = self.quote(span);
@@ -104,6 +107,25 @@ impl<'a> Binder<'a> {
     }
 
     pub fn bind(&mut self, syntax: &ast::Expr) -> Result<Expr> {
+        self.meaning(syntax).map(|expr| self.zoned(expr))
+    }
+
+    /// Gives the script's zone to the calls that need one.
+    pub fn zoned(&self, expr: Expr) -> Expr {
+        in_zone(expr, self.context.zone())
+    }
+
+    /// What literal text stands for where text will not do: a number, a time, an address, or true or false.
+    pub fn natural(&self, expr: &Expr) -> Option<Expr> {
+        let text = expr.as_text()?.trim();
+        let typed = |ty: Type| Some(Expr::literal(literal_in(text, &ty, self.context.zone())?, ty));
+        let is_number = text.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
+        let time = if text.contains(':') { Type::Timestamp } else { Type::Date };
+        (number(text).filter(|_| is_number).or_else(|| typed(time)).or_else(|| typed(Type::Ip)))
+            .or_else(|| typed(Type::Bool).filter(|_| text.len() > 3))
+    }
+
+    fn meaning(&mut self, syntax: &ast::Expr) -> Result<Expr> {
         let ast::Expr { kind, args, span, .. } = syntax;
         let (span, text) = (*span, |text: &str| Expr::literal(Value::Text(text.into()), Type::String));
         match kind {
@@ -227,8 +249,13 @@ impl<'a> Binder<'a> {
         Ok(Expr::call(if lenient { "try_cast" } else { "cast" }, vec![value], to.clone()))
     }
 
-    /// A column, or a value inside one, whose type was inferred, as the text that the file holds.
+    /// The text of a value that may be used as text: an address, or one whose type was only inferred.
     pub fn as_written(&self, expr: &Expr) -> Option<Expr> {
+        self.in_file(expr).or_else(|| (expr.ty == Type::Ip).then(|| convert(expr.clone(), &Type::String)))
+    }
+
+    /// A column, or a value inside one, whose type was inferred, as the text that the file holds.
+    pub fn in_file(&self, expr: &Expr) -> Option<Expr> {
         let inferred = self.relation.stage == 0 && self.fields.first()?.inferred;
         super::schema::as_text(expr, self.fields)
             .filter(|text| inferred && text.ty == Type::String && expr.ty != Type::String)
@@ -244,6 +271,28 @@ pub fn convert(expr: Expr, to: &Type) -> Expr {
     }
 }
 
+pub fn in_zone(mut expr: Expr, zone: &Zone) -> Expr {
+    fn set(expr: &mut Expr, zone: &Zone) {
+        if needs_zone(expr) {
+            expr.zone = zone.clone();
+        }
+        expr.args.iter_mut().for_each(|arg| set(arg, zone));
+    }
+    if !zone.is_utc() {
+        set(&mut expr, zone);
+    }
+    expr
+}
+
+/// The value with what the zone's clocks read in place of each timestamp, so that it is written as local time.
+pub fn as_shown(expr: Expr, zone: &Zone) -> Expr {
+    if zone.is_utc() || !expr.ty.holds(&Type::Timestamp) {
+        return expr;
+    }
+    let ty = expr.ty.clone();
+    Expr { zone: zone.clone(), ..Expr::call("clock readings", vec![expr], ty) }
+}
+
 /// Whole numbers are longs, those with a point are exact decimals, and those with an exponent are doubles.
 fn number(text: &str) -> Option<Expr> {
     let places = text.split_once('.').map(|(_, places)| places.len());
@@ -255,13 +304,4 @@ fn number(text: &str) -> Option<Expr> {
         Some(_) => Type::Double,
     };
     Some(Expr::literal(literal(text, &ty)?, ty))
-}
-
-/// What text stands for where text will not do: a number, a time, or true or false.
-pub fn natural(text: &str) -> Option<Expr> {
-    let text = text.trim();
-    let typed = |ty: Type| Some(Expr::literal(literal(text, &ty)?, ty));
-    let is_number = text.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
-    let time = if text.contains(':') { Type::Timestamp } else { Type::Date };
-    number(text).filter(|_| is_number).or_else(|| typed(time)).or_else(|| typed(Type::Bool).filter(|_| text.len() > 3))
 }

@@ -1,22 +1,19 @@
 //! Binds functions and operators through the function table, and spells out the forms that are shorthand for others.
 
 use super::{
-    bind::{Arg, Binder, convert, natural},
+    bind::{Arg, Binder, as_shown, convert},
     nested::unwrap_json,
 };
 use crate::{
     Diagnostic, Result, Span, did_you_mean,
     syntax::ast::{self, Kind},
 };
-use weir_kernels::{
-    functions::{self, AGGREGATES, Function, Signature},
-    values::time::DAY,
-};
+use weir_kernels::functions::{self, AGGREGATES, Function, Signature};
 use weir_spec::{Expr, Op, Type, Value};
 
 /// Up to this many, the values after `in` are compared one by one.
 const SHORT_LIST: usize = 4;
-const SHORTHANDS: [&str; 4] = ["if", "coalesce", "nullif", "avg"];
+const SHORTHANDS: [&str; 6] = ["if", "coalesce", "nullif", "avg", "now", "today"];
 
 fn is_named(function: &Function) -> bool {
     function.doc.usage.strip_prefix(function.doc.name).is_some_and(|rest| rest.starts_with('('))
@@ -88,6 +85,8 @@ impl Binder<'_> {
                 let lower = |text| Expr::call("lower", vec![text], Type::String);
                 Ok(Expr { args: like.args.into_iter().map(lower).collect(), ..like })
             }
+            ("now" | "today", _) => self.present(name, syntax, span),
+            ("time_bucket", _) => self.time_bucket(syntax, span),
             ("in", _) => self.among(syntax, span),
             ("enum_name", _) => self.enum_name(syntax, span),
             ("array", []) => Ok(Expr::call(
@@ -117,20 +116,44 @@ impl Binder<'_> {
         let (spans, mut exprs): (Vec<_>, Vec<_>) = args.into_iter().map(|arg| (arg.span, arg.expr)).unzip();
         // What is spelled in its own way may be sought as it is spelled.
         let is_spelled = |expr: &Expr| matches!(expr.op, Op::Column(at) if self.fields.get(at).is_some_and(|field| field.format.is_some()));
-        let may_be_text =
-            !is_comparison(name) || (matches!(name, "=" | "!=" | "in") && exprs.first().is_some_and(is_spelled));
-        let signature = self.fit(&mut exprs, function.signature, may_be_text);
+        let is_equality = matches!(name, "=" | "!=" | "in");
+        let may_be_text = !is_comparison(name) || (is_equality && exprs.first().is_some_and(is_spelled));
+        let signature = self.fit(&mut exprs, function.signature, may_be_text).or_else(|| {
+            // As text, addresses would be in another order.
+            let keeps_meaning = is_equality || !(is_comparison(name) || matches!(name, "greatest" | "least"));
+            keeps_meaning.then(|| self.fit_addresses_as_text(&mut exprs, function.signature))?
+        });
         let Signature { args: types, returns } =
             signature.ok_or_else(|| self.explain_types(self.misuse(function, &exprs, &spans, span), &exprs, &spans))?;
-        if let ("rlike", Some(pattern)) = (name, exprs.get(1).and_then(Expr::as_text)) {
-            functions::regex(pattern).map_err(|fault| Diagnostic::from(fault).at(spans[1]))?;
-        }
         let argument =
             |(expr, ty): (Expr, &Type)| match self.as_written(&expr).filter(|_| *ty == Type::String).unwrap_or(expr) {
                 json if json.ty == Type::Json => unwrap_json(json, ty),
+                // A log may have a host's name where it mostly has addresses.
+                text if text.ty == Type::String && *ty == Type::Ip && text.as_text().is_none() => {
+                    Expr::call("try_cast", vec![text], Type::Ip)
+                }
+                expr if name == "to_json" => as_shown(expr, self.context.zone()),
                 expr => convert(expr, ty),
             };
-        Ok(Expr::call(name, exprs.into_iter().zip(&types).map(argument).collect(), returns))
+        let call = self.zoned(Expr::call(name, exprs.into_iter().zip(&types).map(argument).collect(), returns));
+        functions::check(function, &call).map_err(|fault| Diagnostic::from(fault).at(span))?;
+        Ok(call)
+    }
+
+    /// Finds a signature for the arguments with text in place of their addresses.
+    fn fit_addresses_as_text(
+        &self,
+        args: &mut Vec<Expr>,
+        signature: impl Fn(&[Expr]) -> Option<Signature>,
+    ) -> Option<Signature> {
+        let as_text = |arg: &Expr| match self.in_file(arg).filter(|_| arg.ty == Type::Ip) {
+            Some(text) => text,
+            None => convert(arg.clone(), &arg.ty.with_addresses_as_text()),
+        };
+        let mut texts = args.iter().map(as_text).collect();
+        let found = self.fit(&mut texts, signature, false)?;
+        *args = texts;
+        Some(found)
     }
 
     /// Finds a signature for the arguments: as they are; else with JSON as a plain value; else with literal text as what it stands for; else, if
@@ -147,7 +170,7 @@ impl Binder<'_> {
         let retyped = |first: Option<Expr>, from: usize| {
             let retype = |(at, arg): (usize, &Expr)| match &first {
                 Some(first) if at == 0 => first.clone(),
-                _ => arg.as_text().filter(|_| at >= from).and_then(natural).unwrap_or_else(|| arg.clone()),
+                _ => self.natural(arg).filter(|_| at >= from).unwrap_or_else(|| arg.clone()),
             };
             let args: Vec<_> = args.iter().enumerate().map(retype).collect();
             signature(&args).map(|found| (args, found))
@@ -159,7 +182,7 @@ impl Binder<'_> {
         };
         let as_text = self.as_written(args.first()?).filter(|_| may_be_text);
         let (fitting, found) =
-            ([Type::String, Type::Double, Type::Bool, Type::Timestamp].into_iter().find_map(unwrapped))
+            ([Type::String, Type::Double, Type::Bool, Type::Timestamp, Type::Ip].into_iter().find_map(unwrapped))
                 .or_else(|| retyped(None, 0).or_else(|| retyped(None, 1)))
                 .or_else(|| retyped(Some(as_text.clone()?), usize::MAX))
                 .or_else(|| retyped(Some(as_text?), 1))?;
@@ -181,13 +204,16 @@ impl Binder<'_> {
         let (name, usage, given) = (function.doc.name, function.doc.usage, self.describe(exprs, spans));
         let is_text_column = |expr: &Expr| expr.ty == Type::String && expr.as_text().is_none();
         let cast_hint = exprs.iter().position(is_text_column).map(|at| {
-            let to = if exprs.iter().any(|expr| expr.ty.is_time()) { "timestamp" } else { "double" };
+            let to = match exprs.iter().map(|expr| &expr.ty).find(|ty| ty.is_time() || **ty == Type::Ip) {
+                Some(Type::Ip) => "ip",
+                Some(_) => "timestamp",
+                None => "double",
+            };
             format!("convert the text: cast({} as {to})", self.quote(spans[at]))
         });
         if is_comparison(name) {
-            let stands_out = |expr: &Expr| {
-                expr.as_text().and_then(natural).as_ref().unwrap_or(expr).ty.common(&exprs[0].ty).is_none()
-            };
+            let stands_out =
+                |expr: &Expr| self.natural(expr).as_ref().unwrap_or(expr).ty.common(&exprs[0].ty).is_none();
             let odd = (1..exprs.len()).find(|&at| stands_out(&exprs[at])).unwrap_or(1);
             let hint = match cast_hint {
                 Some(cast) => Some(format!("to compare as text put the value in quotes; otherwise {cast}")),
@@ -210,7 +236,9 @@ impl Binder<'_> {
     fn unify(&self, args: Vec<Arg>, span: Span) -> Result<(Vec<Expr>, Type)> {
         let (spans, mut exprs): (Vec<_>, Vec<_>) = args.into_iter().map(|arg| (arg.span, arg.expr)).unzip();
         let signature = functions::scalar("greatest").expect("it is in the table").signature;
-        let Some(Signature { returns, .. }) = self.fit(&mut exprs, signature, false) else {
+        let found =
+            self.fit(&mut exprs, signature, false).or_else(|| self.fit_addresses_as_text(&mut exprs, signature));
+        let Some(Signature { returns, .. }) = found else {
             let given = self.describe(&exprs, &spans).join(", ");
             return Err(span
                 .error(format!("these are not of one type: {given}"))
@@ -259,27 +287,5 @@ impl Binder<'_> {
         let value = self.arg(value)?;
         let equals = items.iter().map(|item| self.compare("=", &value, item, span));
         Ok(Expr::new(Op::Or, equals.collect::<Result<_>>()?, Type::Bool))
-    }
-
-    fn shift(&mut self, time: &ast::Expr, interval: &ast::Expr, back: bool, span: Span) -> Result<Expr> {
-        let Kind::Interval { unit, in_months } = interval.kind else { unreachable!("the caller has looked") };
-        let (time, count) = (self.arg(time)?, self.arg(&interval.args[0])?);
-        let is_date = time.expr.as_text().and_then(natural).as_ref().unwrap_or(&time.expr).ty == Type::Date;
-        let unit_arg =
-            Arg { expr: Expr::literal(Value::Int(if back { -unit } else { unit }), Type::Long), span: interval.span };
-        let amount = Arg { expr: self.apply("*", vec![count, unit_arg], interval.span)?, span: interval.span };
-        if amount.expr.ty != Type::Long {
-            return Err(interval
-                .span
-                .error("an interval must be a whole number of its unit")
-                .hint("use a smaller unit"));
-        }
-        let shifted =
-            self.apply(if in_months { "add months" } else { "add microseconds" }, vec![time, amount], span)?;
-        Ok(if is_date && (in_months || unit % DAY == 0) {
-            Expr::call("to_date", vec![shifted], Type::Date)
-        } else {
-            shifted
-        })
     }
 }

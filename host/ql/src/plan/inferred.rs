@@ -40,7 +40,7 @@ impl Binder<'_> {
         let meets_text = exprs.iter().any(|expr| expr.ty == Type::String);
         for (expr, &span) in exprs.iter().zip(spans) {
             error.notes.extend(self.why_text(expr));
-            if meets_text && self.as_written(expr).is_some() {
+            if meets_text && self.in_file(expr).is_some() {
                 let name = self.quote(span);
                 let way = format!(
                     "the type of `{name}` was inferred from the first rows; cast({name} as string) reads it as text"
@@ -56,11 +56,11 @@ impl Binder<'_> {
 
     /// What `try_cast` converts: an inferred column's text, so that a value which does not fit its type is NULL too.
     pub fn leniently(&self, value: Expr, to: &Type) -> Expr {
-        let Some(text) = self.as_written(&value) else { return value };
+        let Some(text) = self.in_file(&value) else { return value };
         // Text such as `1e3`, `5` or `true` reaches these types only by way of its own.
         let goes_by_own_type = match (&value.ty, to) {
             (Type::Null, _) => false,
-            (Type::Bool, _) | (_, Type::Bool) => true,
+            (Type::Bool, _) | (_, Type::Bool) | (Type::Ip, Type::Binary) => true,
             (from, to) => *from == Type::Double && to.is_integer(),
         };
         if goes_by_own_type { Expr::call("try_cast", vec![text], value.ty) } else { text }

@@ -15,6 +15,7 @@ mod pruning;
 mod query;
 mod relation;
 mod schema;
+mod times;
 mod udf;
 
 pub(crate) use calls::is_built_in;
@@ -92,8 +93,9 @@ impl<'a> Planner<'a> {
         for (index, (output, route)) in outputs.iter().zip(routes).enumerate() {
             let mut rows = result.rows();
             rows.filters.extend(route);
-            let (values, sink) =
-                self.sink(output, &rows, columns.clone()).map_err(|error| error.at(query.syntax.verb.span))?;
+            let (values, sink) = self
+                .sink(output, &rows, columns.clone(), query.context.zone())
+                .map_err(|error| error.at(query.syntax.verb.span))?;
             self.attach(&rows, values, sink, Target::Output(index));
         }
         self.statements += 1;

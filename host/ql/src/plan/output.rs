@@ -1,19 +1,37 @@
 //! Shapes a result's columns for the format that it is written in.
 
-use super::{Planner, bind::convert, relation::Relation, schema::as_text};
+use super::{
+    Planner,
+    bind::{as_shown, convert, in_zone},
+    relation::Relation,
+    schema::as_text,
+};
 use crate::{
     Diagnostic, Result,
     script::{Output, PartitionKey, Place},
 };
-use weir_spec::{Encoding, Expr, Kind, Messages, Op, Sink, Type, Value, fold_case};
+use weir_spec::{Encoding, Expr, Kind, Messages, Op, Sink, Type, Value, Zone, fold_case};
 
 type Columns = Vec<(String, Expr)>;
 
 impl Planner<'_> {
     /// What a pipeline over these rows hands to its sink, and that sink.
-    pub(super) fn sink(&self, output: &Output, rows: &Relation, mut columns: Columns) -> Result<(Vec<Expr>, Sink)> {
+    pub(super) fn sink(
+        &self,
+        output: &Output,
+        rows: &Relation,
+        mut columns: Columns,
+        zone: &Zone,
+    ) -> Result<(Vec<Expr>, Sink)> {
         let encoding = output.encoding.clone();
         let Encoding::Protobuf { messages, .. } = &output.encoding else {
+            let is_parquet = output.file().is_some_and(|file| file.extension == "parquet");
+            for (_, value) in &mut columns {
+                *value = if is_parquet { value.clone() } else { as_shown(value.clone(), zone) };
+                if encoding == Encoding::Blocks {
+                    *value = convert(value.clone(), &value.ty.with_addresses_as_text());
+                }
+            }
             let values = if encoding.is_of_records() {
                 vec![record(columns)?]
             } else {
@@ -28,7 +46,17 @@ impl Planner<'_> {
                 *value = as_text(value, &self.offered).unwrap_or(value.clone());
             }
         }
-        let mut values = keys.iter().map(|key| key_value(key, &mut columns, messages)).collect::<Result<Vec<_>>>()?;
+        for (name, value) in columns.iter_mut().filter(|_| !zone.is_utc()) {
+            // The writer would convert these by UTC.
+            let to = messages.0[0].field(name).map(|field| field.kind.ty());
+            if let (Type::Date | Type::String, Some(to @ Type::Timestamp))
+            | (Type::Timestamp, Some(to @ Type::String)) = (&value.ty, to)
+            {
+                *value = in_zone(convert(value.clone(), &to), zone);
+            }
+        }
+        let mut values =
+            keys.iter().map(|key| key_value(key, &mut columns, messages, zone)).collect::<Result<Vec<_>>>()?;
         let record = record(columns)?;
         weir_kernels::protobuf::check_fit(messages, &record.ty)?;
         values.push(record);
@@ -84,7 +112,7 @@ fn name_by_position(columns: &mut Columns, messages: &Messages, keys: &[Partitio
 }
 
 /// The value of a partition's column, which stays among the columns only if the message has it.
-fn key_value(key: &PartitionKey, columns: &mut Columns, messages: &Messages) -> Result<Expr> {
+fn key_value(key: &PartitionKey, columns: &mut Columns, messages: &Messages, zone: &Zone) -> Result<Expr> {
     let at = match (columns.iter().position(|(name, _)| fold_case(name) == fold_case(&key.name)), &key.fixed) {
         (Some(at), _) => at,
         (None, Some(fixed)) => {
@@ -103,5 +131,5 @@ fn key_value(key: &PartitionKey, columns: &mut Columns, messages: &Messages) -> 
     if !weir_kernels::functions::can_cast(&value.ty, &key.ty) {
         return Err(Diagnostic::new(format!("`{}` must be {}, but it is {}", key.name, key.ty.a(), value.ty.a())));
     }
-    Ok(convert(value, &key.ty))
+    Ok(if value.ty == key.ty { value } else { in_zone(convert(value, &key.ty), zone) })
 }

@@ -1,6 +1,6 @@
 //! The columns of an input, and the fields that a scan of it offers.
 
-use weir_spec::{Declared, Expr, Fault, Field, Inference, Messages, Op, Origin, TextCause, Type};
+use weir_spec::{Declared, Expr, Fault, Field, Inference, Messages, Op, Origin, TextCause, Type, Zone};
 
 /// A column's place here is what `Origin::Column` refers to.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,6 +13,8 @@ pub struct Schema {
     pub is_sample: bool,
     /// Empty unless it is protobuf.
     pub messages: Messages,
+    /// That of times which are written without one.
+    pub zone: Zone,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +48,11 @@ impl Schema {
         let field = |at, name, ty| Field { inferred: self.inferred, ..Field::plain(name, Origin::Column(at), ty) };
         let typed = columns().map(|(at, SchemaColumn { declared, text_cause, .. })| Field {
             format: declared.format.clone(),
+            zone: if declared.ty.holds(&Type::Timestamp) || declared.ty.holds(&Type::Date) {
+                self.zone.clone()
+            } else {
+                Zone::default()
+            },
             text_cause: text_cause.clone(),
             ..field(at, &declared.name, declared.ty.clone())
         });

@@ -8,10 +8,11 @@ use crate::{
     Diagnostic, Result, Span,
     syntax::ast::{Setting, Word},
 };
-use weir_spec::{Declared, FormatName, Messages, ReadOptions, Spelling, TotalRow};
+use weir_spec::{Declared, FormatName, Messages, ReadOptions, Spelling, TotalRow, Zone};
 
 const KEYS: &str = "format delimiter line_separator quote escape header skip comment empty_rows total_row trim null decimal date_format \
-                    columns encoding missing pad on_error max_errors rejects min_files proto message framing pattern";
+                    columns encoding missing pad on_error max_errors rejects min_files proto message framing pattern \
+                    timezone";
 const FORMATS: &str = "'csv', 'tsv', 'jsonl', 'pb', 'lines', 'regex', 'zeek', 'combined', 'hive', 'nfdump' or 'vpc'";
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +26,8 @@ pub struct Input {
     /// A column that a file lacks is NULL there, and not an error.
     pub missing_is_null: bool,
     pub min_files: usize,
+    /// That of its times. Until a statement reads it, only what its own option gave.
+    pub timezone: Option<Zone>,
     pub on_error: OnError,
     /// Empty if the layout is to be inferred.
     pub declared: Vec<Declared>,
@@ -119,6 +122,7 @@ impl Draft {
                 );
             }
             "encoding" => input.encoding = Some(word.clone()),
+            "timezone" => input.timezone = Some(crate::zone::named(&word.value).map_err(|error| error.at(word.span))?),
             "missing" => input.missing_is_null = option.choice("fail", "null")?,
             "min_files" => input.min_files = option.parsed("a number of files")?,
             "on_error" => {
@@ -159,9 +163,10 @@ impl Draft {
             ("pattern", _) => "`format = 'regex'`",
             ("proto" | "message" | "framing", _) => "`format = 'pb'`",
             (_, Some(FormatName::Json | FormatName::Protobuf(_))) if is_of_text => "delimited text",
-            ("skip" | "null" | "decimal" | "date_format" | "columns" | "encoding", Some(FormatName::Protobuf(_))) => {
-                "text or JSON"
-            }
+            (
+                "skip" | "null" | "decimal" | "date_format" | "columns" | "encoding" | "timezone",
+                Some(FormatName::Protobuf(_)),
+            ) => "text or JSON",
             _ => return Ok(()),
         };
         Err(option.span.error(format!("this option needs {needed}")))

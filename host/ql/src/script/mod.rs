@@ -9,7 +9,7 @@ mod udfs;
 pub use input::{ErrorAction, Input, MostErrors, OnError};
 pub use options::ProtoOptions;
 pub use output::{Output, OutputFile, PartitionKey, Place};
-pub use params::Params;
+pub use params::{Params, RunClock};
 pub use udfs::{Components, Udf, Udfs, parse_signatures, unfit};
 
 use crate::{
@@ -27,7 +27,7 @@ use std::{
     path::{Component, Path, PathBuf},
     sync::Arc,
 };
-use weir_spec::{Declared, Encoding, FormatName, Messages};
+use weir_spec::{Declared, Encoding, FormatName, Messages, Zone};
 
 /// What a script is run with.
 #[derive(Clone, Default)]
@@ -83,6 +83,11 @@ impl Context {
         self.udfs.paths()
     }
 
+    /// That of the times in expressions and results.
+    pub fn zone(&self) -> &Zone {
+        &self.params.clock.zone
+    }
+
     fn without_columns(&self) -> Context {
         Context { computed: Vec::new(), params: self.params.clone(), udfs: self.udfs.clone() }
     }
@@ -125,6 +130,7 @@ pub fn resolve(
         folder: None,
         settings: Settings::default(),
     };
+    state.context.params.clock.now = jiff::Timestamp::now().as_microsecond();
     state.override_settings()?;
     syntax::parse(text)?.into_iter().try_for_each(|statement| state.follow(statement))?;
     if !arguments.in_shell {
@@ -183,6 +189,10 @@ impl State<'_> {
                 let default = params.plain(&default)?.value;
                 self.context.params.set_default(&name.value, default);
             }
+            Statement::TimeParam(name, default) => {
+                let default = params.time(&default)?;
+                self.context.params.set_default(&name.value, default);
+            }
             Statement::Describe(Located { value: source, span }) => {
                 let (input, context) = self.source(source.as_ref())?;
                 let input = input
@@ -222,6 +232,8 @@ impl State<'_> {
     }
 
     fn push(&mut self, span: Span, action: Action, input: Option<Input>, outputs: Vec<Output>) {
+        let timezone = |input: &Input| input.timezone.clone().or(Some(self.settings.timezone.clone()));
+        let input = input.map(|input| Input { timezone: timezone(&input), ..input });
         // Statements over the same input share one, so that telling so is cheap.
         let known = |input: &Input| {
             self.steps.iter().rev().filter_map(|step| step.input.clone()).find(|other| **other == *input)
@@ -231,7 +243,9 @@ impl State<'_> {
     }
 
     fn override_settings(&mut self) -> Result<()> {
-        self.arguments.settings.iter().try_for_each(|(name, value)| self.settings.set(name, value))
+        self.arguments.settings.iter().try_for_each(|(name, value)| self.settings.set(name, value))?;
+        self.context.params.clock.zone = self.settings.timezone.clone();
+        Ok(())
     }
 
     fn start_layout(&mut self, layout: Vec<Declared>, saved_by: Option<usize>) {

@@ -15,6 +15,8 @@ pub enum Statement {
     Output(Word, Vec<Setting>),
     Set(Setting),
     Param(Word, Plain),
+    /// One whose default is reckoned, such as `today() - interval 1 day`.
+    TimeParam(Word, Expr),
     Describe(Located<Option<Source>>),
     AddPath(Word),
     LoadUdf(Word),

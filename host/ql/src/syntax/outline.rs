@@ -84,7 +84,7 @@ fn role(statement: Statement) -> Role {
         Statement::AddColumn(_) => Subject::Field,
         Statement::AddComputed(name, _) => Subject::Computed(name.value),
         Statement::Set(setting) => Subject::Setting(setting.name.value),
-        Statement::Param(name, _) => Subject::Param(name.value),
+        Statement::Param(name, _) | Statement::TimeParam(name, _) => Subject::Param(name.value),
     })
 }
 

@@ -105,7 +105,13 @@ impl Parser<'_> {
             "param" => {
                 let name = self.name()?;
                 self.expect("=")?;
-                Statement::Param(name, self.plain()?)
+                let is_reckoned =
+                    ["(", "+", "-"].iter().any(|sign| self.ahead(1).is(sign)) && !self.ahead(1).starts_line;
+                if is_reckoned {
+                    Statement::TimeParam(name, self.expr()?)
+                } else {
+                    Statement::Param(name, self.plain()?)
+                }
             }
             "describe" => {
                 let value = match self.peek() {

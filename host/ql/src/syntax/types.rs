@@ -4,7 +4,7 @@ use super::{lexer::Class, parser::Parser};
 use crate::{Result, suggest};
 use weir_spec::{MAX_PRECISION, Spelling, Type};
 
-const TYPES: [&str; 13] = [
+const TYPES: [&str; 14] = [
     "bool",
     "int",
     "long",
@@ -13,6 +13,7 @@ const TYPES: [&str; 13] = [
     "string",
     "date",
     "timestamp",
+    "ip",
     "binary",
     "json",
     "array",
@@ -46,6 +47,7 @@ impl Parser<'_> {
             }
             "date" => Type::Date,
             "timestamp" | "datetime" => Type::Timestamp,
+            "ip" | "inet" => Type::Ip,
             "binary" | "bytes" | "blob" => Type::Binary,
             "json" => Type::Json,
             "array" => Type::Array(Box::new(self.in_angles(|parser| parser.type_within(levels))?)),
