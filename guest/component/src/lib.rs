@@ -21,10 +21,18 @@ use weir_spec::{Buffers, Failure, Fault, Tally, from_wire, to_wire};
 
 struct Imports;
 
+fn lowered(pipeline: usize, Piece { bytes, rows, partition, first_key, last_key, memory }: Piece) -> imported::Piece {
+    let [pipeline, partition, rows, memory] = [pipeline, partition, rows, memory].map(|number| number as u32);
+    imported::Piece { pipeline, partition, rows, first_key, last_key, memory, bytes }
+}
+
 impl Host for Imports {
-    fn emit(&mut self, pipeline: usize, Piece { bytes, rows, partition, first_key, last_key }: Piece) {
-        let [pipeline, partition, rows] = [pipeline, partition, rows].map(|number| number as u32);
-        imported::emit(imported::Piece { pipeline, partition, rows, first_key, last_key, bytes });
+    fn emit(&mut self, pipeline: usize, piece: Piece) {
+        imported::emit(lowered(pipeline, piece));
+    }
+
+    fn take_back(&mut self, piece: Piece) {
+        imported::take_back(lowered(0, piece));
     }
 
     fn fail(&mut self, pipeline: usize, failure: Failure) {
@@ -91,12 +99,14 @@ impl RunningTask {
 impl exported::GuestTask for RunningTask {
     fn start(stage: Vec<u8>, partitions: u32, seed: u64) -> Result<exported::Task, Vec<u8>> {
         let task = encoding_faults(|| {
-            Task::start(
-                &from_wire(&stage)?,
-                &Setup { partitions: partitions as usize, seed, udfs: Udfs::new(call_udf) },
-            )
+            let stage = from_wire(&stage)?;
+            Task::start(&stage, &Setup::new(&stage, partitions as usize, seed, Udfs::new(call_udf)))
         })?;
         Ok(exported::Task::new(RunningTask(RefCell::new(Some(task)))))
+    }
+
+    fn side(&self, from_stage: u32, block: Vec<u8>) {
+        self.with(|task| task.side(from_stage as usize, block));
     }
 
     fn open(&self, layout: Vec<u8>) -> Result<(), Vec<u8>> {
@@ -108,12 +118,21 @@ impl exported::GuestTask for RunningTask {
         exported::Scanned { bytes: scanned.bytes as u32, lines: scanned.lines, wants_more: scanned.wants_more }
     }
 
-    fn absorb(&self, block: Vec<u8>, low: Vec<u8>, high: Option<Vec<u8>>) -> Result<(), Vec<u8>> {
-        encoding_faults(|| self.with(|task| task.absorb(block, &low, high.as_deref(), &mut Imports)))
+    fn absorb(&self, block: Vec<u8>, low: Vec<u8>, high: Option<Vec<u8>>) -> Result<bool, Vec<u8>> {
+        encoding_faults(|| self.with(|task| task.absorb(block, &low, high.as_deref(), &mut Imports)))?;
+        Ok(self.with(|task| task.is_crowded()))
     }
 
-    fn drain(&self) {
-        self.with(|task| task.drain(&mut Imports));
+    fn divide(&self, round: u32) -> Result<(), Vec<u8>> {
+        encoding_faults(|| self.with(|task| task.divide(round, &mut Imports)))
+    }
+
+    fn hand_back(&self) -> Result<(), Vec<u8>> {
+        encoding_faults(|| self.with(|task| task.hand_back(&mut Imports)))
+    }
+
+    fn drain(&self) -> bool {
+        self.with(|task| task.drain(&mut Imports))
     }
 
     fn finish(&self) {

@@ -1,9 +1,9 @@
-//! A job: one scan and the stages that reduce what it finds.
+//! A job: scans, and the stages that reduce what they find.
 
 use crate::{Encoding, Expr, Scan, Type, UdfBinding, UdfCall};
 use serde::{Deserialize, Serialize};
 
-/// The first stage maps. Each later one reduces what earlier ones sent to it, so they run in order.
+/// A stage scans files, or reduces what earlier ones sent to it, so they run in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     pub stages: Vec<Stage>,
@@ -73,6 +73,8 @@ pub enum Target {
     Stage(usize),
     /// One of the statement's outputs.
     Output(usize),
+    /// Every task of a later stage, which holds all these blocks as a side table.
+    Side(usize),
 }
 
 /// A function that gives rows.

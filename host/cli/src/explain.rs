@@ -172,6 +172,7 @@ fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) 
     let mut values: Vec<_> = pipeline.values.iter().map(|value| show(value, &names)).collect();
     let target = match pipeline.target {
         Target::Stage(stage) => format!("stage {stage}"),
+        Target::Side(stage) => format!("every task of stage {stage}"),
         Target::Output(output) => {
             explained.outputs[pipeline.statement][output].clone().unwrap_or("standard output".into())
         }

@@ -19,6 +19,7 @@ pub fn summary(stats: &Stats, time: Duration) -> String {
         ),
         format!("tasks     {} map ({} redone), {} reduce", stats.map_tasks, stats.redone_tasks, stats.reduce_tasks),
         format!("shuffled  {}", size(stats.bytes_shuffled)),
+        format!("spilled   {}", size(stats.bytes_spilled)),
         format!("written   {}", counted(stats.rows_written, "row")),
     ];
     let memory = peak_memory().map(|bytes| format!("memory    {} at most", ByteSize(bytes)));

@@ -24,6 +24,7 @@ pub struct Stats {
     pub redone_tasks: u64,
     pub reduce_tasks: u64,
     pub bytes_shuffled: u64,
+    pub bytes_spilled: u64,
     pub rows_written: u64,
 }
 

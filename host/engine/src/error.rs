@@ -85,7 +85,7 @@ impl From<weir_sandbox::Error> for Error {
             weir_sandbox::Error::Refused(fault) => Error::in_data("", fault),
             weir_sandbox::Error::Interrupted => Error::new(Status::Interrupted, Diagnostic::new(error.to_string())),
             weir_sandbox::Error::OutOfMemory => {
-                Error::failed(error.to_string()).hint("share the groups among more: Set reducers = 256")
+                Error::failed(error.to_string()).hint("one group, or one row, is too large")
             }
             weir_sandbox::Error::Failed(_) => Error::failed(error.to_string()),
         }

@@ -29,6 +29,8 @@ pub trait Results: Send + Sync {
 pub(crate) struct State {
     results: Option<Arc<dyn Results>>,
     udfs: Option<TaskUdfs>,
+    handed_back: Vec<Piece>,
+    memory: usize,
     out_of_memory: bool,
 }
 
@@ -47,7 +49,6 @@ impl host::Host for State {
     ) -> wasmtime::Result<Result<host::Reply, Vec<u8>>> {
         let udfs = self.udfs.as_mut().ok_or_else(|| wasmtime::Error::msg("a function was called outside a task"))?;
         let reply = udfs.serve(binding, instance, request);
-        // A reducer that starts early has nowhere to send its log yet.
         if let Some(results) = &self.results {
             udfs.log.drain(..).for_each(|(function, line)| results.log(function, line));
         }
@@ -56,6 +57,11 @@ impl host::Host for State {
 
     fn emit(&mut self, piece: Piece) -> wasmtime::Result<()> {
         self.results().map(|results| results.emit(piece))
+    }
+
+    fn take_back(&mut self, piece: Piece) -> wasmtime::Result<()> {
+        self.handed_back.push(piece);
+        Ok(())
     }
 
     fn tally(&mut self, tally: Vec<u8>) -> wasmtime::Result<()> {
@@ -69,9 +75,10 @@ impl host::Host for State {
     }
 }
 
-/// Sets no limit of its own. It notes a refusal, which otherwise shows only as a trap.
+/// Sets no limit of its own. It notes the size, and a refusal, which otherwise shows only as a trap.
 impl ResourceLimiter for State {
-    fn memory_growing(&mut self, _current: usize, _desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(&mut self, _current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.memory = desired;
         Ok(true)
     }
 
@@ -117,6 +124,11 @@ impl Instance {
         call(self.kernel.weir_kernel_kernels(), &mut self.store).map_err(|error| explain(&self.store, error))
     }
 
+    /// The size of its memory, which never shrinks.
+    pub fn memory(&self) -> usize {
+        self.store.data().memory
+    }
+
     /// Gives nothing if more of the file is needed.
     pub fn sniff(&mut self, request: &SniffRequest, head: &[u8], whole: bool) -> Result<Option<Sniffed>, Error> {
         let sniffed = self.call(|kernels, store| kernels.call_sniff(store, &to_wire(request), head, whole))?;
@@ -152,6 +164,10 @@ impl Instance {
         self.store.data_mut().results = Some(results);
     }
 
+    pub fn side(&mut self, task: &Task, from_stage: usize, block: &[u8]) -> Result<(), Error> {
+        self.call(|kernels, store| kernels.task().call_side(store, task.0, from_stage as u32, block))
+    }
+
     pub fn open(&mut self, task: &Task, layout: &FileLayout) -> Result<(), Error> {
         self.call(|kernels, store| kernels.task().call_open(store, task.0, &to_wire(layout)))?.map_err(refusal)
     }
@@ -167,20 +183,38 @@ impl Instance {
         self.call(|kernels, store| kernels.task().call_scan(store, task.0, padded_block, offset, stop, last))
     }
 
-    pub fn absorb(&mut self, task: &Task, block: &[u8], low: &[u8], high: Option<&[u8]>) -> Result<(), Error> {
+    /// Says whether the task is crowded with groups.
+    pub fn absorb(&mut self, task: &Task, block: &[u8], low: &[u8], high: Option<&[u8]>) -> Result<bool, Error> {
         self.call(|kernels, store| kernels.task().call_absorb(store, task.0, block, low, high))?.map_err(refusal)
     }
 
-    pub fn drain(&mut self, task: &Task) -> Result<(), Error> {
+    pub fn divide(&mut self, task: &Task, round: u32) -> Result<(), Error> {
+        self.call(|kernels, store| kernels.task().call_divide(store, task.0, round))?.map_err(refusal)
+    }
+
+    pub fn hand_back(&mut self, task: &Task) -> Result<(), Error> {
+        self.call(|kernels, store| kernels.task().call_hand_back(store, task.0))?.map_err(refusal)
+    }
+
+    /// What the task has handed back since this was last asked.
+    pub fn handed_back(&mut self) -> Vec<Piece> {
+        std::mem::take(&mut self.store.data_mut().handed_back)
+    }
+
+    /// Says whether the task wants more.
+    pub fn drain(&mut self, task: &Task) -> Result<bool, Error> {
         self.call(|kernels, store| kernels.task().call_drain(store, task.0))
     }
 
     pub fn finish(&mut self, task: Task) -> Result<(), Error> {
-        self.call(|kernels, store| {
-            kernels.task().call_finish(&mut *store, task.0)?;
-            (store.data_mut().results, store.data_mut().udfs) = (None, None);
-            task.0.resource_drop(store)
-        })
+        self.call(|kernels, store| kernels.task().call_finish(store, task.0))?;
+        self.discard(task)
+    }
+
+    /// Ends a task without the rest of its results.
+    pub fn discard(&mut self, task: Task) -> Result<(), Error> {
+        (self.store.data_mut().results, self.store.data_mut().udfs) = (None, None);
+        self.call(|_, store| task.0.resource_drop(store))
     }
 }
 

@@ -1,8 +1,10 @@
 //! Grouping: a combiner on the map side, and a merger on the reduce side.
 
 pub mod accumulators;
+mod merger;
 mod table;
 
+pub use merger::Merger;
 pub use table::KeyTable;
 
 use crate::{
@@ -14,13 +16,12 @@ use crate::{
 };
 use accumulators::{Accumulator, Assignment};
 use std::{mem::take, rc::Rc};
-use weir_spec::{Aggregate, Fault, Type};
+use weir_spec::{Aggregate, Fault};
 
 /// Partitions must be the same in every task, so their hash has a fixed seed.
 const PARTITION_SEED: u64 = 0x7765_6972;
-/// A combiner sends its groups on when it holds this many, or this much in keys.
+/// No table holds more groups than this.
 const MOST_GROUPS: usize = 1 << 18;
-const MOST_KEY_BYTES: usize = 16 << 20;
 /// Combining is judged each time this many groups have been added.
 const TRIAL_GROUPS: usize = 1 << 15;
 /// After a failed trial, this many rows go by uncombined, in lots that stay in cache.
@@ -36,11 +37,37 @@ fn accumulators(aggregates: &[Aggregate], setup: &Setup) -> Result<Vec<Box<dyn A
     aggregates.iter().map(start).collect()
 }
 
+/// About how much memory the states of `count` groups take.
+fn state_bytes(accumulators: &[Box<dyn Accumulator>], count: usize) -> usize {
+    accumulators.iter().map(|accumulator| accumulator.bytes(count)).sum()
+}
+
+/// The keys and then the states of all the groups, which are forgotten.
+fn take_groups(keys: Texts, accumulators: &mut [Box<dyn Accumulator>]) -> Result<Vec<Rc<Column>>> {
+    let count = keys.spans.len();
+    let states = accumulators.iter_mut().map(|accumulator| accumulator.take_state(count));
+    [Ok(Column::of_texts(keys, None))].into_iter().chain(states).map(|column| column.map(Rc::new)).collect()
+}
+
+/// Gives `each` the blocks of each partition's members.
+fn write_partitions(columns: &[Rc<Column>], members: &[Vec<u32>], block: &mut Buffer, mut each: impl FnMut(Piece)) {
+    for (partition, groups) in members.iter().enumerate() {
+        for groups in groups.chunks(BATCH_ROWS) {
+            write_block(columns, groups, block);
+            each(Piece { partition, ..Piece::new(block.filled(), groups.len()) });
+        }
+    }
+}
+
 /// The given rows of each partition, in their order.
 pub fn partition(keys: &Texts, rows: impl ExactSizeIterator<Item = u32>, partitions: usize) -> Vec<Vec<u32>> {
+    partition_by(PARTITION_SEED, keys, rows, partitions)
+}
+
+fn partition_by(seed: u64, keys: &Texts, rows: impl ExactSizeIterator<Item = u32>, partitions: usize) -> Vec<Vec<u32>> {
     let mut members: Vec<Vec<u32>> =
         (0..partitions).map(|_| Vec::with_capacity(rows.len() / partitions * 5 / 4)).collect();
-    let hashes = key::hashes(keys, PARTITION_SEED);
+    let hashes = key::hashes(keys, seed);
     rows.for_each(|row| members[((u64::from(hashes[row as usize]) * partitions as u64) >> 32) as usize].push(row));
     members
 }
@@ -50,6 +77,7 @@ pub struct Combiner {
     key_count: usize,
     partitions: usize,
     seed: u64,
+    room: usize,
     accumulators: Vec<Box<dyn Accumulator>>,
     table: KeyTable,
     /// Rows and groups since the trial began.
@@ -62,11 +90,12 @@ pub struct Combiner {
 
 impl Combiner {
     pub fn new(key_count: usize, aggregates: &[Aggregate], setup: &Setup) -> Result<Combiner> {
-        let &Setup { partitions, seed, .. } = setup;
+        let &Setup { partitions, seed, room, .. } = setup;
         Ok(Combiner {
             key_count,
             partitions: if key_count == 0 { 1 } else { partitions },
             seed,
+            room,
             accumulators: accumulators(aggregates, setup)?,
             table: KeyTable::new(seed),
             trial: (0, 0),
@@ -96,10 +125,11 @@ impl Combiner {
 
     /// Decides whether to go on combining, and whether the groups held must go now.
     fn must_flush(&mut self, rows: usize) -> bool {
+        let bytes = self.table.key_bytes() + self.passed.buffer.len() + state_bytes(&self.accumulators, self.groups());
         if self.rows_to_pass > 0 {
             self.rows_to_pass = self.rows_to_pass.saturating_sub(rows);
             let full = self.groups() >= PASSED_LOT.max(self.partitions * 256);
-            return self.rows_to_pass == 0 || full || self.passed.buffer.len() >= MOST_KEY_BYTES;
+            return self.rows_to_pass == 0 || full || bytes >= self.room;
         }
         if self.trial.1 >= TRIAL_GROUPS {
             let (rows, new_groups) = take(&mut self.trial);
@@ -108,7 +138,7 @@ impl Combiner {
                 return true;
             }
         }
-        self.groups() >= MOST_GROUPS || self.table.key_bytes() >= MOST_KEY_BYTES
+        self.groups() >= MOST_GROUPS || bytes >= self.room
     }
 
     fn take_keys(&mut self) -> Texts {
@@ -136,58 +166,9 @@ impl Sink for Combiner {
 
     fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
         let keys = self.take_keys();
-        let count = keys.spans.len();
-        let members = partition(&keys, 0..count as u32, self.partitions);
-        let states = self.accumulators.iter_mut().map(|accumulator| accumulator.take_state(count));
-        let columns = [Ok(Column::of_texts(keys, None))]
-            .into_iter()
-            .chain(states)
-            .map(|column| column.map(Rc::new))
-            .collect::<Result<Vec<_>>>()?;
-        for (partition, groups) in members.iter().enumerate() {
-            for groups in groups.chunks(BATCH_ROWS) {
-                write_block(&columns, groups, &mut self.block);
-                outlet.emit(Piece { partition, ..Piece::new(self.block.filled(), groups.len()) });
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Merges the states that combiners sent to one partition.
-pub struct Merger {
-    key_types: Vec<Type>,
-    accumulators: Vec<Box<dyn Accumulator>>,
-    table: KeyTable,
-}
-
-impl Merger {
-    pub fn new(key_types: &[Type], aggregates: &[Aggregate], setup: &Setup) -> Result<Merger> {
-        let seed = setup.seed;
-        Ok(Merger {
-            key_types: key_types.to_vec(),
-            accumulators: accumulators(aggregates, setup)?,
-            table: KeyTable::new(seed),
-        })
-    }
-
-    pub fn absorb(&mut self, columns: &[Rc<Column>]) -> Result<()> {
-        let groups = self.table.number(columns[0].texts());
-        let to = Assignment { groups: &groups, count: self.table.count() };
-        self.accumulators.iter_mut().zip(&columns[1..]).try_for_each(|(held, states)| held.merge(to, states))
-    }
-
-    /// Gives `each` the keys and results, a batch at a time. Without keys there is always one group.
-    pub fn finish(mut self, mut each: impl FnMut(&[Rc<Column>], usize)) -> Result<()> {
-        let keys = if self.key_types.is_empty() { Texts::repeat(b"", 1) } else { self.table.into_keys() };
-        let results = self.accumulators.iter_mut().map(|accumulator| accumulator.finish(keys.spans.len()));
-        let results = results.collect::<Result<Vec<_>>>()?;
-        for (first, spans) in (0..).step_by(BATCH_ROWS).zip(keys.spans.chunks(BATCH_ROWS)) {
-            let rows: Vec<u32> = (first..first + spans.len() as u32).collect();
-            let mut columns = key::decode(&keys.bytes, spans, &self.key_types);
-            columns.extend(results.iter().map(|result| Rc::new(result.take(&rows))));
-            each(&columns, rows.len());
-        }
+        let members = partition(&keys, 0..keys.spans.len() as u32, self.partitions);
+        let columns = take_groups(keys, &mut self.accumulators)?;
+        write_partitions(&columns, &members, &mut self.block, |piece| outlet.emit(piece));
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     Result,
     column::{Buffer, Column, ColumnBuilder, Span, Texts, padded, positions, write_block},
     group, key,
-    task::{BATCH_ROWS, Outlet, Piece, Sink},
+    task::{BATCH_ROWS, MOST_ROOM, Outlet, Piece, Setup, Sink},
 };
 use std::rc::Rc;
 use weir_spec::{SortKey, SortOrder};
@@ -19,8 +19,9 @@ const ASCENDING: SortOrder = SortOrder { descending: false, nulls_first: false }
 pub const KEY_AND_VALUE: [SortKey; 2] =
     [SortKey { value: 0, order: ASCENDING }, SortKey { value: 1, order: ASCENDING }];
 
-/// A run is emitted when it holds this much.
-const RUN_BYTES: usize = 8 << 20;
+/// A merge holds a block of each run, so blocks are small. Wide rows need more, to make up for the work on each column.
+const BLOCK_BYTES: usize = 96 << 10;
+const BLOCK_BYTES_A_COLUMN: usize = 512;
 
 /// Rows that wait to be sorted. The first column holds their keys.
 pub struct Sorter {
@@ -78,13 +79,54 @@ impl Sorter {
         self.add(&[&[keys], &columns[..width]].concat());
     }
 
+    fn bytes(&self) -> usize {
+        self.columns.iter().map(ColumnBuilder::bytes).sum()
+    }
+
     pub fn is_full(&self) -> bool {
-        self.columns.iter().map(ColumnBuilder::bytes).sum::<usize>() > RUN_BYTES
+        self.fills(MOST_ROOM)
+    }
+
+    /// Sorting takes as much again.
+    fn fills(&self, room: usize) -> bool {
+        self.bytes() > room / 2
+    }
+
+    /// Gives `each` all that is held, as a run for each partition. The hash of the column after the keys picks a row's.
+    pub fn write_runs(&mut self, partitions: usize, mut each: impl FnMut(Piece)) {
+        let row_bytes = self.bytes().div_ceil(self.rows.max(1)).max(1);
+        let block_rows = (BLOCK_BYTES.max(self.columns.len() * BLOCK_BYTES_A_COLUMN) / row_bytes).clamp(1, BATCH_ROWS);
+        let (columns, rows) = self.take_sorted();
+        let runs = match partitions {
+            2.. if !rows.is_empty() => {
+                let keys = key::encode_ascending(&columns[1..2], columns[0].rows());
+                group::partition(&keys, rows.into_iter(), partitions)
+            }
+            _ => vec![rows],
+        };
+        let mut block = Buffer::default();
+        for (partition, run) in runs.iter().enumerate() {
+            for rows in run.chunks(block_rows) {
+                write_block(&columns, rows, &mut block);
+                let key_of = |row: u32| columns[0].texts().get(row as usize);
+                let (first_key, last_key) = (key_of(rows[0]), key_of(rows[rows.len() - 1]));
+                let (bytes, memory) = (block.filled(), block.len().max(rows.len() * row_bytes));
+                each(Piece { bytes, rows: rows.len(), partition, first_key, last_key, memory });
+            }
+        }
+    }
+
+    /// Whether fewer rows than the limit have been drained.
+    pub fn wants_more(&self) -> bool {
+        self.limit > 0
     }
 
     /// All that is held, in order and without the keys, in batches with their row counts.
     pub fn drain(&mut self) -> impl Iterator<Item = (Vec<Rc<Column>>, usize)> + use<> {
         let (columns, rows) = self.take_sorted();
+        if self.limit != usize::MAX {
+            self.limit -= rows.len();
+        }
         (0..rows.len()).step_by(BATCH_ROWS).map(move |first| {
             let rows = &rows[first..rows.len().min(first + BATCH_ROWS)];
             (take_rows(&columns[1..], rows), rows.len())
@@ -101,12 +143,13 @@ pub struct RunWriter {
     keys: Vec<SortKey>,
     width: usize,
     partitions: usize,
+    room: usize,
     sorter: Sorter,
 }
 
 impl RunWriter {
-    pub fn new(keys: &[SortKey], width: usize, limit: Option<u64>, partitions: usize) -> RunWriter {
-        RunWriter { keys: keys.to_vec(), width, partitions, sorter: Sorter::new(limit) }
+    pub fn new(keys: &[SortKey], width: usize, limit: Option<u64>, partitions: usize, setup: &Setup) -> RunWriter {
+        RunWriter { keys: keys.to_vec(), width, partitions, room: setup.room, sorter: Sorter::new(limit) }
     }
 }
 
@@ -125,26 +168,11 @@ impl Sink for RunWriter {
         } else {
             self.sorter.push(&self.keys, columns, self.width, rows);
         }
-        if self.sorter.is_full() { self.flush(outlet) } else { Ok(()) }
+        if self.sorter.fills(self.room) { self.flush(outlet) } else { Ok(()) }
     }
 
     fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
-        let (columns, rows) = self.sorter.take_sorted();
-        let runs = match self.partitions {
-            2.. if !rows.is_empty() => {
-                group::partition(&key::encode_ascending(&columns[1..2], rows.len()), rows.into_iter(), self.partitions)
-            }
-            _ => vec![rows],
-        };
-        let mut block = Buffer::default();
-        for (partition, run) in runs.iter().enumerate() {
-            for rows in run.chunks(BATCH_ROWS) {
-                write_block(&columns, rows, &mut block);
-                let key_of = |row: u32| columns[0].texts().get(row as usize);
-                let (first_key, last_key) = (key_of(rows[0]), key_of(rows[rows.len() - 1]));
-                outlet.emit(Piece { first_key, last_key, partition, ..Piece::new(block.filled(), rows.len()) });
-            }
-        }
+        self.sorter.write_runs(self.partitions, |piece| outlet.emit(piece));
         Ok(())
     }
 }

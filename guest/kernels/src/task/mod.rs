@@ -2,9 +2,11 @@
 
 mod expand;
 mod pipeline;
+mod setup;
 mod survey;
 
 pub use expand::{Next, send_expanded, with_childless};
+pub use setup::{MOST_ROOM, Setup, Sides};
 
 use crate::{
     Result,
@@ -13,7 +15,6 @@ use crate::{
     group::Merger,
     read::Scanner,
     sort::Sorter,
-    udf::Udfs,
 };
 use pipeline::Pipeline;
 use std::rc::Rc;
@@ -29,17 +30,21 @@ pub struct Piece<'a> {
     pub partition: usize,
     pub first_key: &'a [u8],
     pub last_key: &'a [u8],
+    /// About how much memory its rows take once read.
+    pub memory: usize,
 }
 
 impl<'a> Piece<'a> {
     pub fn new(bytes: &'a [u8], rows: usize) -> Piece<'a> {
-        Piece { bytes, rows, partition: 0, first_key: &[], last_key: &[] }
+        Piece { bytes, rows, partition: 0, first_key: &[], last_key: &[], memory: bytes.len() }
     }
 }
 
 /// Where a task's results go.
 pub trait Host {
     fn emit(&mut self, pipeline: usize, piece: Piece);
+    /// Keeps a block that the task will absorb again later.
+    fn take_back(&mut self, piece: Piece);
     fn fail(&mut self, pipeline: usize, failure: Failure);
     fn tally(&mut self, tally: &Tally);
 }
@@ -71,14 +76,6 @@ pub trait Sink {
     }
 }
 
-/// What a task runs with, besides its stage.
-pub struct Setup {
-    pub partitions: usize,
-    /// Salts the hash tables.
-    pub seed: u64,
-    pub udfs: Udfs,
-}
-
 enum Input {
     OneRow,
     Scan(Box<Scanner>),
@@ -96,6 +93,7 @@ pub struct Scanned {
 pub struct Task {
     input: Input,
     pipelines: Pipelines,
+    sides: Sides,
 }
 
 /// `None` where a pipeline has failed.
@@ -112,7 +110,12 @@ impl Task {
             Source::Head { limit } => Input::Head { rows_left: *limit },
         };
         let pipelines = stage.pipelines.iter().map(|spec| Pipeline::new(spec, setup).map(Some));
-        Ok(Task { input, pipelines: Pipelines(pipelines.collect::<Result<_>>()?) })
+        Ok(Task { input, pipelines: Pipelines(pipelines.collect::<Result<_>>()?), sides: setup.sides.clone() })
+    }
+
+    /// Takes a block of a side table. All of them come before any row of the source.
+    pub fn side(&mut self, from_stage: usize, block: Vec<u8>) {
+        self.sides.add(from_stage, read_block(block));
     }
 
     pub fn open(&mut self, layout: FileLayout) -> Result<()> {
@@ -128,7 +131,7 @@ impl Task {
     pub fn absorb(&mut self, block: Vec<u8>, low: &[u8], high: Option<&[u8]>, host: &mut dyn Host) -> Result<()> {
         let (columns, rows) = read_block(block);
         match &mut self.input {
-            Input::Groups(merger) => merger.absorb(&columns)?,
+            Input::Groups(merger) => merger.absorb(&columns, host)?,
             Input::Sorted(sorter) => sorter.absorb(&columns, low, high),
             Input::Head { rows_left } => {
                 let wanted: Vec<u32> = (0..(rows as u64).min(*rows_left) as u32).collect();
@@ -140,26 +143,49 @@ impl Task {
         Ok(())
     }
 
-    /// Sends on the sorted rows that have been absorbed. The host says so when all that come before the next are there.
-    pub fn drain(&mut self, host: &mut dyn Host) {
-        if let Input::Sorted(sorter) = &mut self.input {
-            sorter.drain().for_each(|(columns, rows)| self.pipelines.push_columns(&columns, rows, host));
+    /// Whether it holds so many groups that they should be divided.
+    pub fn is_crowded(&self) -> bool {
+        matches!(&self.input, Input::Groups(merger) if merger.is_crowded())
+    }
+
+    pub fn divide(&mut self, round: u32, host: &mut dyn Host) -> Result<()> {
+        let Input::Groups(merger) = &mut self.input else { unreachable!("only groups are divided") };
+        merger.divide(round, host)
+    }
+
+    /// Gives the host what has been absorbed, merged, instead of sending it on.
+    pub fn hand_back(&mut self, host: &mut dyn Host) -> Result<()> {
+        match &mut self.input {
+            Input::Groups(merger) => merger.hand_back(host)?,
+            Input::Sorted(sorter) => sorter.write_runs(1, |piece| host.take_back(piece)),
+            Input::OneRow | Input::Scan(_) | Input::Head { .. } => unreachable!("only groups and runs are merged"),
         }
+        Ok(())
+    }
+
+    /// Sends on the groups or the sorted rows that have been absorbed, and says whether more are wanted. The host asks
+    /// for this when no later block holds those groups, or rows that come before those.
+    pub fn drain(&mut self, host: &mut dyn Host) -> bool {
+        let Task { input, pipelines, .. } = self;
+        match input {
+            Input::Groups(merger) => {
+                if let Err(fault) = merger.drain(|columns, rows| pipelines.push_columns(columns, rows, host)) {
+                    pipelines.fail(&fault, None, host);
+                }
+            }
+            Input::Sorted(sorter) => {
+                sorter.drain().for_each(|(columns, rows)| pipelines.push_columns(&columns, rows, host));
+                return sorter.wants_more() && pipelines.wants_more();
+            }
+            Input::OneRow => pipelines.push_columns(&[], 1, host),
+            Input::Scan(_) | Input::Head { .. } => {}
+        }
+        pipelines.wants_more()
     }
 
     pub fn finish(mut self, host: &mut dyn Host) {
         self.drain(host);
-        let Task { input, mut pipelines } = self;
-        match input {
-            Input::Groups(merger) => {
-                if let Err(fault) = merger.finish(|columns, rows| pipelines.push_columns(columns, rows, host)) {
-                    pipelines.fail(&fault, None, host);
-                }
-            }
-            Input::OneRow => pipelines.push_columns(&[], 1, host),
-            Input::Scan(_) | Input::Sorted(_) | Input::Head { .. } => {}
-        }
-        for (index, slot) in pipelines.hungry() {
+        for (index, slot) in self.pipelines.hungry() {
             if let Some(Err(fault)) =
                 slot.as_mut().map(|pipeline| pipeline.flush(&mut Outlet { host, pipeline: index }))
             {

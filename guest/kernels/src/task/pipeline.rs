@@ -92,8 +92,8 @@ impl Pipeline {
         let types: Vec<_> = spec.values.iter().map(|value| value.ty.clone()).collect();
         let sink: Box<dyn Sink> = match &spec.sink {
             spec::Sink::Combine { keys, aggregates } => Box::new(Combiner::new(*keys, aggregates, setup)?),
-            spec::Sink::Sort { keys, columns, limit } => Box::new(RunWriter::new(keys, *columns, *limit, 1)),
-            spec::Sink::Pairs => Box::new(RunWriter::new(&KEY_AND_VALUE, 2, None, setup.partitions)),
+            spec::Sink::Sort { keys, columns, limit } => Box::new(RunWriter::new(keys, *columns, *limit, 1, setup)),
+            spec::Sink::Pairs => Box::new(RunWriter::new(&KEY_AND_VALUE, 2, None, setup.partitions, setup)),
             spec::Sink::Head { limit } => Box::new(Head { rows_left: *limit }),
             spec::Sink::Write(encoding) => Box::new(Writer::new(encoding, &types)),
             spec::Sink::Insert { keys, encoding } => Box::new(Inserter::new(encoding, &types, *keys)),

@@ -1,13 +1,9 @@
-//! The map stage: feeds splits to the kernels, block by block.
+//! A map stage: feeds splits to the kernels, block by block.
 //!
 //! A split in the middle of a file may begin inside a quoted field, so its first record is a guess. Nothing that a task
 //! gives counts until the split before it has ended where it began. A task that guessed wrong is run again.
 
-use super::{
-    Division, Launch, Run, Workers,
-    outbox::{Event, Outbox},
-    splits::Split,
-};
+use super::{Launch, Run, Workers, event::Event, outbox::Outbox, splits::Split};
 use crate::{
     Error, Result,
     input::{OpenFile, too_long},
@@ -34,44 +30,46 @@ struct Place {
 }
 
 impl Run<'_> {
-    pub(super) fn map(&mut self, files: &[Arc<OpenFile>], division: &Division) -> Result<()> {
-        let (stage, workers) = (&self.job.stages[0], self.workers);
-        let mapper = Mapper { launch: self.launch(0, division), pipelines: stage.pipelines.len(), files, workers };
-        let mut place = Place::default();
-        let work = |index: usize, outbox: &Arc<Outbox>| mapper.run(&division.tasks[index], outbox);
-        let result = workers.in_order(division.tasks.len(), work, |index, outbox| {
-            let split = division.tasks[index][0];
+    pub(super) fn map(&mut self, stage: usize, launch: &Launch, files: &[Arc<OpenFile>]) -> Result<()> {
+        let (spec, workers, memory) = (&self.job.stages[stage], self.workers, self.memory.clone());
+        let tasks = self.division.map_tasks(spec, files, launch.sides.bytes).tasks;
+        let mapper = Mapper { launch, pipelines: spec.pipelines.len(), files, workers };
+        let (mut place, read_before) = (Place::default(), workers.control.progress().0);
+        let work = |index: usize, outbox: &Arc<Outbox>| mapper.run(&tasks[index], outbox);
+        let threads = memory.threads(launch.sides.bytes);
+        let result = workers.in_order(tasks.len(), (threads, &memory), work, |index, outbox| {
+            let split = tasks[index][0];
             workers.control.stats.lock().map_tasks += 1;
             if split.is_aligned
                 || matches!(outbox.next()?, Some(Event::Began { offset, .. }) if offset == Some(place.offset))
             {
-                return self.take_map_results(outbox, files, &mut place, division);
+                return self.take_map_results(stage, outbox, files, &mut place);
             }
             outbox.abandon();
             if place.offset >= split.end {
                 return Ok(ControlFlow::Continue(()));
             }
             workers.control.stats.lock().redone_tasks += 1;
-            let again = Arc::new(Outbox::default());
+            let again = Outbox::new(&memory);
             again.fill(|| mapper.run(&[Split { start: place.offset, is_aligned: true, ..split }], &again));
             again.next()?;
-            self.take_map_results(&again, files, &mut place, division)
+            self.take_map_results(stage, &again, files, &mut place)
         });
         let mut stats = workers.control.stats.lock();
         stats.scans += 1;
         stats.files += files.len() as u64;
-        stats.bytes_read += workers.control.progress().0;
+        stats.bytes_read += workers.control.progress().0.saturating_sub(read_before);
         result
     }
 
     fn take_map_results(
         &mut self,
+        stage: usize,
         outbox: &Outbox,
         files: &[Arc<OpenFile>],
         place: &mut Place,
-        division: &Division,
     ) -> Result<ControlFlow<()>> {
-        while self.flow(0).is_continue() {
+        while self.flow(stage).is_continue() {
             match outbox.next()? {
                 Some(Event::Began { file, .. }) => {
                     *place = Place { file, offset: files[file].data_offset, line: files[file].data_line }
@@ -81,13 +79,13 @@ impl Run<'_> {
                     self.workers.control.stats.lock().lines_read += lines;
                 }
                 Some(Event::Log { function, line }) => self.log(&function, &line)?,
-                Some(Event::Tally(tally)) => self.outputs.tally(&files[place.file], place.line, tally)?,
-                Some(Event::Piece(piece)) => self.deliver(0, 0, piece, division)?,
+                Some(Event::Tally(tally)) => self.outputs.tally(stage, &files[place.file], place.line, tally)?,
+                Some(Event::Piece(piece)) => self.deliver(stage, 0, piece)?,
                 Some(Event::Failure(pipeline, failure)) => {
                     let at = failure.place.map(|at| files[place.file].place(place.line + at.line, Some(at.offset)));
-                    self.fail(0, pipeline, failure, &at.unwrap_or_default())?;
+                    self.fail(stage, pipeline, failure, &at.unwrap_or_default())?;
                 }
-                None => return self.end_task(division).map(ControlFlow::Continue),
+                None => return self.end_task().map(ControlFlow::Continue),
             }
         }
         Ok(ControlFlow::Break(()))
@@ -95,7 +93,7 @@ impl Run<'_> {
 }
 
 struct Mapper<'a> {
-    launch: Launch,
+    launch: &'a Launch,
     pipelines: usize,
     files: &'a [Arc<OpenFile>],
     workers: &'a Workers<'a>,
@@ -104,8 +102,7 @@ struct Mapper<'a> {
 impl Mapper<'_> {
     fn run(&self, splits: &[Split], outbox: &Arc<Outbox>) -> Result<()> {
         self.workers.with_instance(|instance| {
-            instance.send_to(outbox.clone());
-            let (task, mut block) = (self.launch.start(instance)?, Vec::new());
+            let (task, mut block) = (self.launch.start(instance, outbox)?, Vec::new());
             for &split in splits {
                 let start = if split.is_aligned { Some(split.start) } else { self.guess_start(instance, split)? };
                 outbox.push(Event::Began { file: split.file, offset: start });

@@ -1,56 +1,53 @@
 //! What one task has given, waiting for its turn to be delivered.
 
-use super::scratch::{Scratch, Stored};
+use super::{
+    event::Event,
+    memory::Memory,
+    scratch::{LOT_BYTES, Scratch, Stored},
+};
 use crate::{Error, Result};
 use parking_lot::{Condvar, Mutex};
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 use weir_sandbox::{Piece, Results};
-use weir_spec::{Failure, Tally};
+use weir_spec::{Failure, Tally, from_wire, to_wire};
 
-/// Past this, a task waits if it is being delivered, and otherwise keeps its bytes in a scratch file.
-const MOST_HELD: usize = 16 << 20;
 /// Waking the reader for less would cost more than it saves. It also looks by itself now and then.
 const WORTH_WAKING: usize = 1 << 20;
 const PATIENCE: Duration = Duration::from_millis(50);
 
-pub enum Event {
-    /// A split begins, at this offset if a record was found in it.
-    Began {
-        file: usize,
-        offset: Option<u64>,
-    },
-    Ended {
-        offset: u64,
-        lines: u64,
-    },
-    Piece(Piece),
-    Tally(Tally),
-    Failure(usize, Failure),
-    Log {
-        function: String,
-        line: String,
-    },
-}
-
-#[derive(Default)]
 pub struct Outbox {
     state: Mutex<State>,
     changed: Condvar,
+    /// Past this, a task waits if it is being delivered, and otherwise keeps its events in a scratch file.
+    most_held: usize,
+    scratch: Scratch,
 }
 
 #[derive(Default)]
 struct State {
-    /// With the place of a piece's bytes, if they are in the scratch file.
-    events: VecDeque<(Event, Option<Stored>)>,
+    /// The events, in order: those of the lot that is being read, the other lots, and those still in memory.
+    loaded: VecDeque<Event>,
+    lots: VecDeque<Stored>,
+    events: VecDeque<Event>,
     held: usize,
-    scratch: Scratch,
     being_read: bool,
     abandoned: bool,
     /// How the task ended.
     end: Option<Result<()>>,
 }
 
+impl State {
+    fn pop(&mut self) -> Option<Event> {
+        self.events.pop_front().inspect(|event| self.held -= event.size())
+    }
+}
+
 impl Outbox {
+    pub fn new(memory: &Arc<Memory>) -> Arc<Outbox> {
+        let (state, changed) = Default::default();
+        Arc::new(Outbox { state, changed, most_held: memory.outbox, scratch: Scratch::new(memory) })
+    }
+
     /// Runs the task, and notes its end even if it panics, so that the reader never waits in vain.
     pub fn fill(&self, task: impl FnOnce() -> Result<()>) {
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(task));
@@ -68,28 +65,23 @@ impl Outbox {
         self.changed.notify_all();
     }
 
-    pub fn push(&self, mut event: Event) {
+    pub fn push(&self, event: Event) {
         let mut state = self.state.lock();
-        self.changed.wait_while(&mut state, |state| state.being_read && state.held > MOST_HELD);
+        self.changed.wait_while(&mut state, |state| state.being_read && state.held > self.most_held);
         if state.abandoned {
             return;
         }
-        let mut place = None;
-        match &mut event {
-            Event::Piece(piece) if state.held > MOST_HELD => {
-                match state.scratch.store(&std::mem::take(&mut piece.bytes)) {
-                    Ok(stored) => place = Some(stored),
-                    Err(error) => {
-                        return *state = State { abandoned: true, end: Some(Err(error)), ..State::default() };
-                    }
-                }
-            }
-            Event::Piece(piece) => state.held += piece.bytes.len(),
-            _ => {}
-        }
-        state.events.push_back((event, place));
-        if state.being_read && state.held >= WORTH_WAKING {
+        state.held += event.size();
+        state.events.push_back(event);
+        if state.being_read && state.held >= WORTH_WAKING.min(self.most_held) {
             self.changed.notify_all();
+        } else if !state.being_read && state.held > self.most_held {
+            let left = state.held.saturating_sub(LOT_BYTES);
+            let lot: Vec<_> = std::iter::from_fn(|| if state.held > left { state.pop() } else { None }).collect();
+            match self.scratch.spill(&to_wire(&lot)) {
+                Ok(lot) => state.lots.push_back(lot),
+                Err(error) => *state = State { abandoned: true, end: Some(Err(error)), ..State::default() },
+            }
         }
     }
 
@@ -98,13 +90,13 @@ impl Outbox {
         let mut state = self.state.lock();
         state.being_read = true;
         loop {
-            if let Some((mut event, place)) = state.events.pop_front() {
-                match (&mut event, place) {
-                    (Event::Piece(piece), Some(place)) => piece.bytes = place.load()?.into(),
-                    (Event::Piece(piece), None) => state.held -= piece.bytes.len(),
-                    _ => {}
-                }
-                if state.held <= MOST_HELD / 2 {
+            if state.loaded.is_empty()
+                && let Some(lot) = state.lots.pop_front()
+            {
+                state.loaded = from_wire(&lot.load()?).map_err(|fault| Error::in_data("a scratch file", fault))?;
+            }
+            if let Some(event) = state.loaded.pop_front().or_else(|| state.pop()) {
+                if state.held <= self.most_held / 2 {
                     self.changed.notify_all();
                 }
                 return Ok(Some(event));

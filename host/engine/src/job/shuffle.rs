@@ -1,161 +1,148 @@
 //! Holds the blocks sent to a stage, without looking inside them.
 //!
-//! Reducers usually run after the stage before them, one at a time in warm memory. When blocks pile up they start early
-//! and merge what has come, so that memory follows the number of groups and not the size of the input.
+//! When blocks of groups, or of a sort with a limit, pile up, they are compacted: merged into fewer that stand for the
+//! same. So memory and scratch space follow the size of the result and not that of the input.
 
 use super::{
-    Launch, Workers,
-    outbox::Outbox,
-    ranges::{self, SortedBlock},
-    scratch::{Scratch, Stored},
+    groups,
+    launch::Mergers,
+    memory::Memory,
+    reducer::Reducer,
+    runs::{self, Ranges, SortedBlock},
+    scratch::{Pile, Scratch},
 };
 use crate::Result;
-use std::sync::Arc;
-use weir_sandbox::{Instance, Piece, Task};
-use weir_spec::{Source, Stage};
+use std::{mem::take, sync::Arc};
+use weir_sandbox::Piece;
+use weir_spec::Source;
 
-/// Blocks are merged when they amount to this many tasks' worth, within these bounds.
+/// Blocks are first compacted when they amount to this many tasks' worth, within these bounds.
 const TASKS_HELD: usize = 32;
 const LEAST_HELD: usize = 8 << 20;
 const MOST_HELD: usize = 192 << 20;
-/// Sorted runs cannot be merged early, so past this they go to a scratch file.
-const MOST_SORTED: usize = 128 << 20;
+/// After that they must grow by this factor, which bounds the work that is done twice.
+const GROWTH: usize = 4;
 
-/// A block, and the range of its keys that a reducer takes.
-pub struct Share {
-    pub block: Stored,
-    pub low: Vec<u8>,
-    pub high: Option<Vec<u8>>,
+/// By partition, if there are several.
+enum Blocks {
+    /// Rows as they came, with how many more a `limit` needs.
+    Rows(Pile, Option<u64>),
+    Groups(Vec<Pile>),
+    /// Runs that each go through one task, a range of keys at a time, as far as any limit.
+    Streams(Vec<Vec<SortedBlock>>, Option<u64>),
+    /// Runs whose every range is a task.
+    Sorted(Vec<SortedBlock>),
 }
 
-#[derive(Default)]
-pub struct Reducer {
-    waiting: Vec<Share>,
-    /// Sorted runs, which it takes a range of keys at a time. So one key can have more values than it has memory.
-    runs: Vec<SortedBlock>,
-    started: Option<(Instance, Task)>,
-}
-
-#[derive(Default)]
 pub struct Shuffle {
-    reducers: Vec<Reducer>,
-    /// The runs of a sort without a limit, which are dealt out when all have come.
-    runs: Option<Vec<SortedBlock>>,
-    /// For a `limit` without an order, how many more rows it needs.
-    rows_wanted: Option<u64>,
-    /// Whether the blocks are sorted runs, each for one reducer.
-    is_pairs: bool,
-    sorted_bytes: usize,
+    blocks: Blocks,
     scratch: Scratch,
     held: usize,
+    held_when_compacted: usize,
     held_from_this_task: usize,
     most_from_a_task: usize,
 }
 
 impl Shuffle {
-    pub fn new(stage: &Stage, reducers: usize) -> Shuffle {
-        let count = if stage.source.is_partitioned() { reducers } else { 1 };
-        Shuffle {
-            reducers: (0..count).map(|_| Reducer::default()).collect(),
-            runs: matches!(stage.source, Source::Sorted { limit: None }).then(Vec::new),
-            rows_wanted: if let Source::Head { limit } = stage.source { Some(limit) } else { None },
-            is_pairs: stage.source == Source::Pairs,
-            ..Shuffle::default()
-        }
+    pub fn new(source: &Source, reducers: usize, memory: &Arc<Memory>) -> Shuffle {
+        let partitions = 0..if source.is_partitioned() { reducers } else { 1 };
+        let blocks = match *source {
+            Source::OneRow | Source::Scan(_) => Blocks::Rows(Pile::default(), None),
+            Source::Head { limit } => Blocks::Rows(Pile::default(), Some(limit)),
+            Source::Groups { .. } => Blocks::Groups(partitions.map(|_| Pile::default()).collect()),
+            Source::Pairs => Blocks::Streams(partitions.map(|_| Vec::new()).collect(), None),
+            Source::Sorted { limit: None } => Blocks::Sorted(Vec::new()),
+            Source::Sorted { limit } => Blocks::Streams(vec![Vec::new()], limit),
+        };
+        let (held, held_when_compacted, held_from_this_task, most_from_a_task) = Default::default();
+        let scratch = Scratch::new(memory);
+        Shuffle { blocks, scratch, held, held_when_compacted, held_from_this_task, most_from_a_task }
     }
 
     pub fn is_full(&self) -> bool {
-        self.rows_wanted == Some(0)
+        matches!(self.blocks, Blocks::Rows(_, Some(0)))
     }
 
     pub fn add(&mut self, piece: Piece) -> Result<()> {
-        let Piece { partition, rows, first_key, last_key, bytes, .. } = piece;
-        let reducer = &mut self.reducers[partition as usize];
-        if let Some(runs) = self.runs.as_mut().or(self.is_pairs.then_some(&mut reducer.runs)) {
-            self.sorted_bytes += bytes.len();
-            let block = if self.sorted_bytes > MOST_SORTED {
-                self.scratch.store(&bytes)?
-            } else {
-                Stored::Memory(bytes.into())
-            };
-            runs.push(SortedBlock { block, rows, first_key, last_key });
-            return Ok(());
-        }
-        match &mut self.rows_wanted {
-            Some(0) => return Ok(()),
-            Some(wanted) => *wanted = wanted.saturating_sub(rows.into()),
-            None => {
-                self.held += bytes.len();
-                self.held_from_this_task += bytes.len();
+        let (partition, scratch) = (piece.partition as usize, &self.scratch);
+        self.held += piece.bytes.len();
+        self.held_from_this_task += piece.bytes.len();
+        match &mut self.blocks {
+            Blocks::Rows(_, Some(0)) => {}
+            Blocks::Rows(pile, wanted) => {
+                *wanted = wanted.map(|wanted| wanted.saturating_sub(piece.rows.into()));
+                pile.push(piece.bytes, scratch)?;
             }
+            Blocks::Groups(piles) => piles[partition].push(piece.bytes, scratch)?,
+            Blocks::Streams(streams, _) => streams[partition].push(SortedBlock::new(piece, scratch)?),
+            Blocks::Sorted(blocks) => blocks.push(SortedBlock::new(piece, scratch)?),
         }
-        reducer.waiting.push(Share { block: Stored::Memory(bytes.into()), low: Vec::new(), high: None });
         Ok(())
     }
 
     pub fn end_task(&mut self) {
-        self.most_from_a_task = self.most_from_a_task.max(std::mem::take(&mut self.held_from_this_task));
+        self.most_from_a_task = self.most_from_a_task.max(take(&mut self.held_from_this_task));
     }
 
     pub fn is_due(&self) -> bool {
-        self.held
-            > self
-                .most_from_a_task
-                .max(self.held_from_this_task)
-                .saturating_mul(TASKS_HELD)
-                .clamp(LEAST_HELD, MOST_HELD)
+        let tasks_worth = self.most_from_a_task.max(self.held_from_this_task).saturating_mul(TASKS_HELD);
+        matches!(self.blocks, Blocks::Groups(_) | Blocks::Streams(_, Some(_)))
+            && self.held > tasks_worth.clamp(LEAST_HELD, MOST_HELD).max(self.held_when_compacted * GROWTH)
     }
 
-    pub fn merge(&mut self, launch: &Launch, workers: &Workers) -> Result<()> {
-        self.held = 0;
-        let merge = |reducer: &mut Reducer| {
-            let (mut instance, task) = match reducer.started.take() {
-                Some(started) => started,
-                None => {
-                    let mut instance = workers.new_instance()?;
-                    let task = launch.start(&mut instance)?;
-                    (instance, task)
+    pub fn compact(&mut self, mergers: &Mergers) -> Result<()> {
+        // The old file is free once all its blocks have been merged.
+        self.scratch = Scratch::new(&self.scratch.memory);
+        let scratch = &self.scratch;
+        match &mut self.blocks {
+            Blocks::Groups(piles) => {
+                let compact = |piles: Vec<&mut Pile>| {
+                    mergers.each(piles, |pile, task| groups::compact(take(pile), task, scratch).map(|new| *pile = new))
+                };
+                // One partition is a fair sample of whether the others would shrink.
+                let mut others: Vec<_> = piles.iter_mut().filter(|pile| pile.bytes > 0).collect();
+                others.sort_by_key(|pile| pile.bytes);
+                let sample = others.pop().expect("blocks have piled up");
+                let before = sample.bytes;
+                compact(vec![&mut *sample])?;
+                if sample.bytes <= before / 2 {
+                    compact(others)?;
                 }
-            };
-            reducer.feed(&mut instance, &task)?;
-            reducer.started = Some((instance, task));
-            Ok(())
-        };
-        workers.map(self.reducers.iter_mut().filter(|reducer| !reducer.waiting.is_empty()).collect(), merge).map(drop)
+                self.held = piles.iter().map(|pile| pile.bytes).sum();
+            }
+            Blocks::Streams(streams, Some(limit)) => {
+                let rows = |blocks: &[SortedBlock]| blocks.iter().map(|block| u64::from(block.rows)).sum::<u64>();
+                let (blocks, limit) = (&mut streams[0], *limit);
+                let before = rows(blocks);
+                if before / 2 > limit {
+                    let merge_each =
+                        |sets| mergers.each(sets, |set, task| runs::merge(set, Some(limit), task, scratch));
+                    *blocks = merge_each(vec![runs::narrow(take(blocks), merge_each)?])?.remove(0);
+                    self.held /= (before / rows(blocks).max(1)) as usize;
+                }
+            }
+            _ => {}
+        }
+        self.held_when_compacted = self.held;
+        Ok(())
     }
 
     /// The stage's tasks, in the order of their results.
-    pub fn into_reducers(self, least_ranges: Option<usize>) -> Vec<Reducer> {
-        let Some(runs) = self.runs else { return self.reducers };
-        ranges::deal(runs, least_ranges).into_iter().map(|waiting| Reducer { waiting, ..Reducer::default() }).collect()
-    }
-}
-
-impl Reducer {
-    fn feed(&mut self, instance: &mut Instance, task: &Task) -> Result<()> {
-        self.waiting
-            .drain(..)
-            .try_for_each(|share| Ok(instance.absorb(task, &share.block.load()?, &share.low, share.high.as_deref())?))
-    }
-
-    pub fn finish(mut self, launch: &Launch, workers: &Workers, outbox: &Arc<Outbox>) -> Result<()> {
-        let started = self.started.take();
-        let mut finish = |instance: &mut Instance, task: Task| {
-            instance.send_to(outbox.clone());
-            self.feed(instance, &task)?;
-            for range in ranges::deal(std::mem::take(&mut self.runs), None) {
-                self.waiting = range;
-                self.feed(instance, &task)?;
-                instance.drain(&task)?;
+    pub fn into_reducers(self, least_ranges: Option<usize>, mergers: &Mergers) -> Result<Vec<Reducer>> {
+        let Shuffle { blocks, scratch, .. } = self;
+        let memory = { scratch }.memory;
+        Ok(match blocks {
+            Blocks::Rows(pile, _) => vec![Reducer::Rows(pile)],
+            Blocks::Groups(piles) => piles.into_iter().map(Reducer::Groups).collect(),
+            Blocks::Streams(streams, limit) => streams.into_iter().map(|runs| Reducer::Stream(runs, limit)).collect(),
+            Blocks::Sorted(blocks) => {
+                let blocks = runs::narrow(blocks, |sets| {
+                    let scratch = Scratch::new(&memory);
+                    mergers.each(sets, |set, task| runs::merge(set, None, task, &scratch))
+                })?;
+                let ranges = Arc::new(Ranges::deal(blocks, least_ranges));
+                (0..ranges.count()).map(|range| Reducer::Range(ranges.clone(), range)).collect()
             }
-            Ok(instance.finish(task)?)
-        };
-        match started {
-            Some((mut instance, task)) => finish(&mut instance, task),
-            None => workers.with_instance(|instance| {
-                let task = launch.start(instance)?;
-                finish(instance, task)
-            }),
-        }
+        })
     }
 }

@@ -3,7 +3,7 @@
 use crate::input::OpenFile;
 use std::sync::Arc;
 use weir_ql::settings::Settings;
-use weir_spec::{Format, Framing, Job, Sink};
+use weir_spec::{Format, Framing, Sink, Stage};
 
 const MIB: u64 = 1 << 20;
 /// About how much text a compressed byte stands for.
@@ -21,29 +21,47 @@ pub struct Split {
     pub is_aligned: bool,
 }
 
+/// The files of each stage, by its number. One that is not a scan has none, and need not be listed.
+pub type Files = [Vec<Arc<OpenFile>>];
+
 pub struct Division {
-    /// Each is part of one file, or some whole files.
-    pub tasks: Vec<Vec<Split>>,
-    pub split_size: u64,
+    threads: u64,
+    split_size: Option<u64>,
     pub reducers: usize,
     /// How many ranges a sort is divided into at least, if the user has said.
     pub ranges: Option<usize>,
 }
 
+pub struct MapTasks {
+    /// Each is part of one file, or some whole files.
+    pub tasks: Vec<Vec<Split>>,
+    pub split_size: u64,
+}
+
+fn weight(open: &Arc<OpenFile>) -> u64 {
+    open.file.size().map_or(1024 * MIB, |size| if open.file.is_plain() { size } else { size * INFLATION })
+}
+
 impl Division {
-    pub fn new(job: &Job, files: &[Arc<OpenFile>], settings: &Settings, threads: usize) -> Division {
-        let weight = |open: &Arc<OpenFile>| {
-            open.file.size().map_or(1024 * MIB, |size| if open.file.is_plain() { size } else { size * INFLATION })
-        };
-        let (total, threads) = (files.iter().map(weight).sum::<u64>(), threads as u64);
+    pub fn new(files: &Files, settings: &Settings, threads: usize) -> Division {
+        let (total, threads) = (files.iter().flatten().map(weight).sum::<u64>(), threads as u64);
+        // Enough reducers that each one's groups are likely to stay in cache.
+        let reducers = settings.reducers.unwrap_or((total / (16 * MIB)).clamp(1, (4 * threads).max(32)) as usize);
+        Division { threads, split_size: settings.split_size, reducers, ranges: settings.reducers }
+    }
+
+    /// Each task must first take in `side_bytes` of side tables.
+    pub fn map_tasks(&self, stage: &Stage, files: &[Arc<OpenFile>], side_bytes: usize) -> MapTasks {
+        let total = files.iter().map(weight).sum::<u64>();
         // A task's rows wait in memory for the tasks before it, so tasks that write are small. Others are larger, which
         // lets their combiners do more.
-        let writes = job.stages[0]
+        let writes = stage
             .pipelines
             .iter()
             .any(|pipeline| matches!(pipeline.sink, Sink::Write(_) | Sink::Insert { .. } | Sink::Head { .. }));
-        let automatic = total.div_ceil(threads * 12).clamp(MIB / 2, if writes { 4 * MIB } else { 128 * MIB });
-        let split_size = settings.split_size.unwrap_or(automatic).max(total / MOST_TASKS);
+        let usual = total.div_ceil(self.threads * 12).clamp(MIB / 2, if writes { 4 * MIB } else { 128 * MIB });
+        let worth_the_sides = (side_bytes as u64 * 64).min(total.div_ceil(self.threads));
+        let split_size = self.split_size.unwrap_or(usual.max(worth_the_sides)).max(total / MOST_TASKS);
 
         let (mut tasks, mut room) = (Vec::<Vec<Split>>::new(), 0);
         for (file, open) in files.iter().enumerate() {
@@ -67,8 +85,6 @@ impl Division {
                 room = split_size.saturating_sub(len);
             }
         }
-        // Enough reducers that each one's groups are likely to stay in cache.
-        let reducers = (total / (16 * MIB)).clamp(1, (4 * threads).max(32)) as usize;
-        Division { tasks, split_size, reducers: settings.reducers.unwrap_or(reducers), ranges: settings.reducers }
+        MapTasks { tasks, split_size }
     }
 }

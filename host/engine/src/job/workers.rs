@@ -1,6 +1,9 @@
 //! The threads that run tasks, and the kernel instances that they reuse.
 
-use super::outbox::Outbox;
+use super::{
+    memory::{Memory, TASK_BYTES},
+    outbox::Outbox,
+};
 use crate::{Control, Error, Result};
 use parking_lot::Mutex;
 use std::{
@@ -26,16 +29,15 @@ impl<'a> Workers<'a> {
         self.threads = threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
     }
 
-    pub fn new_instance(&self) -> Result<Instance> {
-        Ok(self.sandbox.instance(&self.control.interrupter)?)
-    }
-
-    /// Lends an instance whose memory is already warm. One that `work` fails with is not used again.
+    /// Lends an instance whose memory is already warm. One that `work` fails with is not used again, nor one that
+    /// has grown large, since it would never shrink.
     pub fn with_instance<T>(&self, work: impl FnOnce(&mut Instance) -> Result<T>) -> Result<T> {
         let idle = self.idle.lock().pop();
-        let mut instance = idle.map_or_else(|| self.new_instance(), Ok)?;
+        let mut instance = idle.map_or_else(|| self.sandbox.instance(&self.control.interrupter), Ok)?;
         let result = work(&mut instance)?;
-        self.idle.lock().push(instance);
+        if instance.memory() <= TASK_BYTES {
+            self.idle.lock().push(instance);
+        }
         Ok(result)
     }
 
@@ -44,13 +46,14 @@ impl<'a> Workers<'a> {
     pub fn in_order(
         &self,
         count: usize,
+        (threads, memory): (usize, &Arc<Memory>),
         work: impl Fn(usize, &Arc<Outbox>) -> Result<()> + Sync,
         mut take: impl FnMut(usize, &Outbox) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let (sender, started) = mpsc::sync_channel(2 * self.threads);
+        let (sender, started) = mpsc::sync_channel(2 * threads);
         let (next, live) = (Mutex::new((0..count, sender)), Mutex::new(Vec::new()));
         let claim = || {
-            let (mut next, outbox) = (next.lock(), Arc::new(Outbox::default()));
+            let (mut next, outbox) = (next.lock(), Outbox::new(memory));
             let index = next.0.next()?;
             live.lock().push(Arc::downgrade(&outbox));
             next.1.send(outbox.clone()).ok().map(|()| (index, outbox))
@@ -62,7 +65,7 @@ impl<'a> Workers<'a> {
         };
         thread::scope(|scope| {
             let mut take_all = |started: mpsc::Receiver<Arc<Outbox>>| {
-                (0..self.threads.min(count)).try_for_each(|_| spawn(scope, worker).map(drop))?;
+                (0..threads.min(count)).try_for_each(|_| spawn(scope, worker).map(drop))?;
                 for (index, outbox) in (0..count).zip(started) {
                     if take(index, &outbox)?.is_break() {
                         break;
@@ -79,8 +82,17 @@ impl<'a> Workers<'a> {
 
     /// Applies `work` to each item on all the threads, and keeps the order.
     pub fn map<T: Send, R: Send>(&self, items: Vec<T>, work: impl Fn(T) -> Result<R> + Sync) -> Result<Vec<R>> {
+        self.map_on(self.threads, items, work)
+    }
+
+    pub fn map_on<T: Send, R: Send>(
+        &self,
+        threads: usize,
+        items: Vec<T>,
+        work: impl Fn(T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
         let (threads, next, done) =
-            (self.threads.min(items.len()), Mutex::new(items.into_iter().enumerate()), Mutex::new(Vec::new()));
+            (threads.min(items.len()), Mutex::new(items.into_iter().enumerate()), Mutex::new(Vec::new()));
         let claim = || next.lock().next();
         let worker = || {
             while let Some((index, item)) = claim() {

@@ -1,7 +1,7 @@
 //! The jobs that a script would run.
 
 use super::Session;
-use crate::{Result, input::OpenInput};
+use crate::{Result, input::OpenInput, job::Division};
 use serde::Serialize;
 use weir_ql::script::{Action, Output, Place};
 use weir_spec::{Format, Job};
@@ -69,14 +69,16 @@ impl Session<'_> {
         }
         let (job, planned) = self.plan(members, input)?;
         let files = self.files(planned.first(), input)?;
-        let division = self.divide(&job, members[0], &files);
+        let division =
+            Division::new(std::slice::from_ref(&files), &self.steps[members[0]].settings, self.workers.threads);
+        let map = division.map_tasks(&job.stages[0], &files, 0);
         explained.files.extend(files.iter().map(|open| ExplainedFile {
             name: open.file.name.clone(),
             bytes: open.file.size(),
             format: open.layout.format.clone(),
             first_line: open.data_line,
         }));
-        let (split_size, map_tasks, reducers) = (division.split_size, division.tasks.len(), division.reducers);
+        let (split_size, map_tasks, reducers) = (map.split_size, map.tasks.len(), division.reducers);
         Ok(Explained { split_size, map_tasks, reducers, threads: self.workers.threads, job: Some(job), ..explained })
     }
 }

@@ -8,7 +8,7 @@ use super::Session;
 use crate::{
     Error, Result, Status,
     input::{OpenFile, OpenInput},
-    job::{self, Division, Outputs},
+    job::{self, Outputs, Work},
     output::{BadRows, Output, TableOutput},
 };
 use std::sync::Arc;
@@ -26,16 +26,12 @@ impl<'a> Session<'a> {
         )
     }
 
-    pub(super) fn divide(&self, job: &Job, step: usize, files: &[Arc<OpenFile>]) -> Division {
-        Division::new(job, files, &self.steps[step].settings, self.workers.threads)
-    }
-
     /// Gives the number of reducers.
     fn run_job(&self, job: &Job, step: usize, files: &[Arc<OpenFile>], outputs: &mut dyn Outputs) -> Result<usize> {
-        let (udfs, division) =
-            (self.loader.bind(&job.udfs, &self.steps[step].settings)?, self.divide(job, step, files));
+        let (settings, files) = (&self.steps[step].settings, &[files.to_vec()]);
+        let work = Work { job, files, udfs: self.loader.bind(&job.udfs, settings)?, settings, folder: self.folder };
         let log = |function: &str, line: &str| self.console.log(&format!("{function}: {line}"));
-        job::run(job, files, &division, &self.workers, udfs, outputs, &log).map(|()| division.reducers)
+        job::run(work, &self.workers, outputs, &log)
     }
 
     /// Gives each member's staged outputs.
@@ -197,7 +193,7 @@ impl Outputs for StagedOutputs<'_> {
         written.map_err(|error| Error { statement: Some(statement), ..error })
     }
 
-    fn tally(&mut self, file: &OpenFile, first_line: u64, tally: Tally) -> Result<()> {
+    fn tally(&mut self, _stage: usize, file: &OpenFile, first_line: u64, tally: Tally) -> Result<()> {
         self.bad_rows.add(file, first_line, tally)
     }
 }
@@ -212,7 +208,7 @@ impl Outputs for Survey {
     }
 
     /// The scan that follows reports them.
-    fn tally(&mut self, _file: &OpenFile, _first_line: u64, _tally: Tally) -> Result<()> {
+    fn tally(&mut self, _stage: usize, _file: &OpenFile, _first_line: u64, _tally: Tally) -> Result<()> {
         Ok(())
     }
 }
