@@ -68,6 +68,11 @@ impl Expr {
         Expr::new(Op::Call(name.into()), args, ty)
     }
 
+    pub fn tuple(fields: Vec<Expr>) -> Expr {
+        let ty = Type::tuple(fields.iter().map(|field| field.ty.clone()));
+        Expr::new(Op::Pack, fields, ty)
+    }
+
     pub fn is_call(&self, function: &str) -> bool {
         matches!(&self.op, Op::Call(name) if name == function)
     }

@@ -42,6 +42,11 @@ impl Type {
         Type::Decimal { precision: MAX_PRECISION, scale }
     }
 
+    /// A struct whose fields are known by their places.
+    pub fn tuple(fields: impl IntoIterator<Item = Type>) -> Type {
+        Type::Struct(fields.into_iter().enumerate().map(|(at, ty)| (at.to_string(), ty)).collect())
+    }
+
     pub fn is_integer(&self) -> bool {
         matches!(self, Type::Int | Type::Long)
     }

@@ -1,14 +1,15 @@
 //! Comparisons. Text compares by its bytes; NaN equals itself and is greater than any number.
 
-use super::{Args, Call, Function, Kernel, Signature, alike, doc, kernel, map, takes, unary_kernel, zip};
+use super::{Args, Call, Function, Kernel, Signature, alike, doc, kernel, map, takes, unary_kernel, unlisted, zip};
 use crate::{
     Result,
     column::{Column, ColumnBuilder, Span, Texts, Values, any_null, float_rank},
     group::KeyTable,
     key, simd,
+    values::decimal,
 };
 use std::{cmp::Ordering, rc::Rc};
-use weir_spec::{Expr, Type, Value};
+use weir_spec::{Expr, MAX_PRECISION, Type, Value};
 
 macro_rules! comparison {
     ($name:literal, $about:literal, $example:literal, $holds:ident) => {
@@ -57,6 +58,14 @@ pub const FUNCTIONS: &[Function] = &[
         signature: |args| alike(args, |ty| Some(ty.clone())),
         prepare: |_| kernel(|args| Ok(extreme(args, Ordering::is_lt))),
     },
+    // Gives a decimal the places of one that it is compared with. If it then overflows, it is beyond any such.
+    unlisted("more places", |call| {
+        let by = i64::from(call.expr.ty.scale() - call.arg_type(0).scale());
+        let beyond = decimal::POWERS_OF_TEN[usize::from(MAX_PRECISION)];
+        let widen =
+            move |digits: i128| decimal::shift(digits, by).unwrap_or(beyond * digits.signum()).clamp(-beyond, beyond);
+        unary_kernel(move |x| Ok(map(x, widen)))
+    }),
 ];
 
 fn comparable(args: &[Expr]) -> Option<Signature> {

@@ -6,15 +6,19 @@ mod aggregates;
 mod arithmetic;
 mod cast;
 mod compare;
+mod digest;
 mod json;
 mod nested;
 mod network;
 mod number;
 mod pattern;
+mod regexp;
 mod text;
 mod time;
+mod time_text;
+mod url;
 
-pub use aggregates::{AGGREGATES, AggregateFunction};
+pub use aggregates::{AGGREGATES, AggregateFunction, Feed};
 pub use cast::{can_cast, try_cast};
 pub use pattern::regex;
 
@@ -32,7 +36,11 @@ pub const FAMILIES: &[(&str, &[Function])] = &[
     ("Numbers", number::FUNCTIONS),
     ("Text", text::FUNCTIONS),
     ("Patterns", pattern::FUNCTIONS),
+    ("Regular expressions", regexp::FUNCTIONS),
+    ("URLs", url::FUNCTIONS),
+    ("Hashes", digest::FUNCTIONS),
     ("Times", time::FUNCTIONS),
+    ("Times as text", time_text::FUNCTIONS),
     ("Networks", network::FUNCTIONS),
     ("Arrays, maps and structs", nested::FUNCTIONS),
     ("JSON", json::FUNCTIONS),
@@ -95,7 +103,11 @@ pub fn check(function: &Function, call: &Expr) -> Result<()> {
 pub fn needs_zone(call: &Expr) -> bool {
     let has_time =
         call.args.iter().chain([call]).any(|expr| expr.ty.holds(&Type::Timestamp) || expr.ty.holds(&Type::Date));
-    has_time && [cast::FUNCTIONS, time::FUNCTIONS].into_iter().flatten().any(|function| call.is_call(function.doc.name))
+    has_time
+        && [cast::FUNCTIONS, time::FUNCTIONS, time_text::FUNCTIONS]
+            .into_iter()
+            .flatten()
+            .any(|function| call.is_call(function.doc.name))
 }
 
 pub fn aggregate(name: &str) -> Option<&'static AggregateFunction> {
@@ -119,6 +131,11 @@ const fn doc(
     example: (&'static str, &'static str),
 ) -> Doc {
     Doc { name, usage, about, example }
+}
+
+/// The entry of a call that only the planner makes.
+const fn unlisted(name: &'static str, prepare: fn(&Call) -> Result<Kernel>) -> Function {
+    Function { doc: doc(name, "", "", ("", "")), signature: |_| None, prepare }
 }
 
 fn kernel(run: impl Fn(Args) -> Result<Column> + 'static) -> Result<Kernel> {

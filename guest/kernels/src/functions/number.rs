@@ -3,7 +3,7 @@
 use super::{
     Call, Function, Kernel, Signature,
     arithmetic::{numbers, overflow, signed},
-    by_row, doc, identity, kernel, map, takes, zip,
+    by_row, doc, identity, kernel, map, takes, unary_kernel, unlisted, zip,
 };
 use crate::{Result, values::decimal};
 use weir_spec::{Expr, MAX_PRECISION, Type};
@@ -54,6 +54,13 @@ pub const FUNCTIONS: &[Function] = &[
         signature: one_double,
         prepare: |_| partial(|x| x <= 0.0, f64::log10),
     },
+    // For `approx_percentile`: the nearest double that has only eight significant bits.
+    unlisted("rough value", |_| {
+        const DROPPED: u32 = f64::MANTISSA_DIGITS - 8;
+        let rounded =
+            |value: f64| f64::from_bits(value.to_bits().wrapping_add(1 << (DROPPED - 1)) >> DROPPED << DROPPED);
+        unary_kernel(move |x| Ok(map(x, |value: f64| if value.abs() < 1e308 { rounded(value) } else { value })))
+    }),
 ];
 
 fn one_double(args: &[Expr]) -> Option<Signature> {

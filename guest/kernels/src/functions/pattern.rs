@@ -42,11 +42,13 @@ enum Matcher {
 }
 
 pub fn regex(pattern: &str) -> Result<Regex> {
-    Regex::new(pattern).map_err(|error| {
-        let cause = error.to_string();
-        let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Fault::new(format!("'{}' is not a usable regular expression: {cause}", excerpt(pattern.as_bytes())))
-    })
+    Regex::new(pattern).map_err(|error| unusable(pattern, &error))
+}
+
+pub fn unusable(pattern: &str, error: &regex::Error) -> Fault {
+    let cause = error.to_string();
+    let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
+    Fault::new(format!("'{}' is not a usable regular expression: {cause}", excerpt(pattern.as_bytes())))
 }
 
 fn like(pattern: &str, escape: Option<char>) -> Result<Matcher> {

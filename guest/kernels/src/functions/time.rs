@@ -1,6 +1,6 @@
 //! Functions of times, by the clocks of the call's zone. They take a date as its midnight.
 
-use super::{Call, Function, Kernel, Signature, by_row, doc, kernel, map, takes, unary_kernel};
+use super::{Call, Function, Kernel, Signature, by_row, doc, kernel, map, takes, unary_kernel, unlisted};
 use crate::{
     Result,
     column::Column,
@@ -137,15 +137,11 @@ pub const FUNCTIONS: &[Function] = &[
         signature: time_and_count,
         prepare: |call| shift(call, Clock::add_months),
     },
-    Function {
-        // The planner makes this call for what is written out. It has no name in a script.
-        doc: doc("clock readings", "", "", ("", "")),
-        signature: |_| None,
-        prepare: |call| {
-            let (clock, ty) = (Clock::new(&call.expr.zone), call.expr.ty.clone());
-            Ok(Kernel { arity: 1, run: Box::new(move |args| Ok(clock.readings(&args[0], &ty))) })
-        },
-    },
+    // For what is written out.
+    unlisted("clock readings", |call| {
+        let (clock, ty) = (Clock::new(&call.expr.zone), call.expr.ty.clone());
+        Ok(Kernel { arity: 1, run: Box::new(move |args| Ok(clock.readings(&args[0], &ty))) })
+    }),
 ];
 
 fn of_reading(call: &Call, part: impl Fn(i64) -> i64 + 'static) -> Result<Kernel> {

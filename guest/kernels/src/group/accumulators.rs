@@ -1,13 +1,24 @@
 //! The running state of an aggregate for every group, kept in columns and updated a batch at a time.
 
+mod best;
+mod collected;
+mod percentile;
+mod sketch;
+mod variance;
+
+pub use best::BestBy;
+pub use collected::Collect;
+pub use percentile::{FRACTION, Percentile};
+pub use sketch::DistinctSketch;
+pub use variance::Variance;
+
 use crate::{
     Result,
-    column::{Column, Scalar, TextsBuilder, Values, positions},
-    key,
+    column::{Column, Scalar, Values},
     values::decimal,
 };
-use std::{cmp::Ordering, mem::take, rc::Rc};
-use weir_spec::{SortOrder, Type};
+use std::mem::take;
+use weir_spec::Type;
 
 /// Which group each row of a batch belongs to.
 #[derive(Clone, Copy)]
@@ -188,51 +199,6 @@ impl<T: Scalar, F: Fn(T, T) -> bool> Accumulator for Extreme<T, F> {
     }
 }
 
-/// Compares text as it is, and binary and nested values by their keys.
-struct TextExtreme {
-    ty: Type,
-    best: Vec<Option<Vec<u8>>>,
-    wanted: Ordering,
-    text_bytes: usize,
-}
-
-impl Accumulator for TextExtreme {
-    fn update(&mut self, to: Assignment, values: &Column) -> Result<()> {
-        self.best.resize(to.count, None);
-        let keys =
-            (self.ty != Type::String).then(|| key::encode([(values, SortOrder::default())].into_iter(), values.rows()));
-        let texts = keys.as_ref().unwrap_or_else(|| values.texts());
-        for (row, &group) in to.groups.iter().enumerate().filter(|(row, _)| !values.is_null(*row)) {
-            match &mut self.best[group as usize] {
-                Some(best) if texts.get(row).cmp(best) == self.wanted => {
-                    self.text_bytes += texts.get(row).len().saturating_sub(best.capacity());
-                    texts.get(row).clone_into(best);
-                }
-                Some(_) => {}
-                none => self.text_bytes += none.insert(texts.get(row).to_vec()).len(),
-            }
-        }
-        Ok(())
-    }
-
-    fn bytes(&self, count: usize) -> usize {
-        count * 32 + self.text_bytes
-    }
-
-    fn take_state(&mut self, count: usize) -> Result<Column> {
-        self.best.resize(count, None);
-        self.text_bytes = 0;
-        let (best, mut texts) = (take(&mut self.best), TextsBuilder::default());
-        best.iter().flatten().for_each(|text| texts.push(text));
-        let (texts, places) = (texts.finish(), positions(&best.iter().map(Option::is_some).collect::<Vec<_>>()));
-        let column = match &self.ty {
-            Type::String => Column::of_texts(texts, None),
-            ty => Rc::unwrap_or_clone(key::decode(&texts.bytes, &texts.spans, std::slice::from_ref(ty)).remove(0)),
-        };
-        Ok(column.spread(&places, count, &self.ty))
-    }
-}
-
 /// The greatest value of each group, or the least.
 pub fn extreme<const GREATEST: bool>(ty: &Type) -> Box<dyn Accumulator> {
     fn by<const GREATEST: bool, T: Scalar, R: Ord>(rank: impl Fn(T) -> R + 'static) -> Box<dyn Accumulator> {
@@ -244,11 +210,6 @@ pub fn extreme<const GREATEST: bool>(ty: &Type) -> Box<dyn Accumulator> {
         Values::Int(_) => by::<GREATEST, i64, _>(|value| value),
         Values::Wide(_) => by::<GREATEST, i128, _>(|value| value),
         Values::Float(_) => by::<GREATEST, f64, _>(crate::column::float_rank),
-        _ => Box::new(TextExtreme {
-            ty: ty.clone(),
-            best: Vec::new(),
-            wanted: if GREATEST { Ordering::Greater } else { Ordering::Less },
-            text_bytes: 0,
-        }),
+        _ => Box::new(best::TextExtreme::new(ty, GREATEST)),
     }
 }

@@ -26,7 +26,7 @@ fn right_align(len: usize) -> u8x16 {
 
 /// Eight numbers of two digits each.
 #[inline(always)]
-fn pairs(digits: u8x16) -> u16x8 {
+pub fn pairs(digits: u8x16) -> u16x8 {
     (cast::<_, u16x8>(digits) * u16x8::splat(10 << 8 | 1)) >> 8
 }
 

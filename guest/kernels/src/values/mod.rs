@@ -13,3 +13,4 @@ pub mod render;
 mod short;
 pub(crate) mod text;
 pub mod time;
+pub(crate) mod time_layout;

@@ -7,6 +7,7 @@ use super::{
     dotted, ip,
     look::{is_marker, look, number_look},
     short, time,
+    time_layout::TimeLayout,
 };
 use crate::{
     column::{Column, Scalar, Span, Texts, TextsBuilder, Values, positions},
@@ -155,7 +156,7 @@ impl<'a> Parser<'a> {
             (Type::Date | Type::Timestamp, _) => {
                 let (mut column, misfits) = match self.format {
                     Some(format) => rest.settle(
-                        (vec![UNSURE; rows], true),
+                        formatted_times(texts, format),
                         |_, _| UNSURE,
                         |text| time::parse_with_format(text, format),
                     ),
@@ -187,6 +188,22 @@ impl<'a> Parser<'a> {
         if is_date {
             times.iter_mut().for_each(|time| *time = time.div_euclid(time::DAY));
         }
+    }
+}
+
+fn formatted_times(texts: &Texts, format: &Spelling) -> FirstPass<i64> {
+    let layout = if let Spelling::Pattern(pattern) = format { TimeLayout::new(pattern) } else { None };
+    match (layout.filter(TimeLayout::can_read), format) {
+        (Some(layout), _) => each(texts, |bytes, span| layout.read(bytes, span)),
+        (None, &Spelling::Epoch { digits: unit @ ..=6 }) => each(texts, |bytes, span| {
+            let (negative, digits, places) = digits::fraction(bytes, span);
+            let scale = decimal::POWERS_OF_TEN[..=6].get(usize::from(6 - unit).wrapping_sub(places));
+            let micros = scale
+                .filter(|_| !negative && digits != UNSURE)
+                .and_then(|&scale| decimal::multiply(digits.into(), scale));
+            micros.and_then(|micros| time::checked(micros.try_into().ok()?)).unwrap_or(UNSURE)
+        }),
+        _ => (vec![UNSURE; texts.spans.len()], true),
     }
 }
 

@@ -53,7 +53,7 @@ type Written = std::ops::Range<usize>;
 
 /// Gives each value `N` bytes of its own to be written in.
 #[inline(never)]
-fn in_slots<T: Copy, const N: usize>(values: &[T], mut write: impl FnMut(T, &mut [u8; N]) -> Written) -> Texts {
+pub fn in_slots<T: Copy, const N: usize>(values: &[T], mut write: impl FnMut(T, &mut [u8; N]) -> Written) -> Texts {
     let mut bytes = vec![0; values.len() * N + PADDING];
     let slots = bytes.as_chunks_mut::<N>().0.iter_mut();
     let spans = values.iter().zip(slots).enumerate().map(|(row, (&value, slot))| {
@@ -78,7 +78,7 @@ static FOUR_DIGITS: [u32; 10_000] = {
 
 /// The same for a number below 10^8.
 #[inline(always)]
-fn eight_digits(value: u64) -> u64 {
+pub fn eight_digits(value: u64) -> u64 {
     let high = (value * 109_951_163) >> 40;
     let four = |value: u64| u64::from(item(&FOUR_DIGITS, value as usize));
     four(high) | four(value - high * 10_000) << 32

@@ -1,7 +1,9 @@
 //! The calendar, for the years 1 to 9999, and the ways in which times are written.
 
-use super::decimal;
-use weir_spec::Spelling;
+use super::{clock::Clock, decimal};
+use crate::Result;
+use jiff::{SignedDuration, Timestamp, fmt::strtime::BrokenDownTime, tz::Offset};
+use weir_spec::{Fault, Spelling, excerpt};
 
 pub const SECOND: i64 = 1_000_000;
 pub const MINUTE: i64 = 60 * SECOND;
@@ -170,7 +172,9 @@ pub fn parse_with_format(text: &[u8], format: &Spelling) -> Option<i64> {
             if let Some(instant) = parts.timestamp() {
                 return checked(instant.as_microsecond());
             }
-            let time = parts.to_datetime().ok()?;
+            // The kernels know no zone by its name.
+            let time =
+                parts.to_datetime().ok().filter(|_| parts.iana_time_zone().is_none() || parts.offset().is_some())?;
             let [month, day, hour, minute, second] =
                 [time.month(), time.day(), time.hour(), time.minute(), time.second()].map(|part| part as u32);
             let local = days(u32::try_from(time.year()).ok()?, month, day)? * DAY + clock(hour, minute, second)?;
@@ -178,6 +182,25 @@ pub fn parse_with_format(text: &[u8], format: &Spelling) -> Option<i64> {
             checked(local + i64::from(time.subsec_nanosecond() / 1000) - offset * SECOND)
         }
     }
+}
+
+/// Writes an instant as the clock reads it, by a `strftime` pattern.
+pub fn format(instant: i64, clock: &Clock, pattern: &str) -> Result<String> {
+    let written = || {
+        let offset = clock.period(instant).offset;
+        let reading =
+            jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0).checked_add(SignedDuration::from_micros(instant + offset))?;
+        let mut parts = BrokenDownTime::from(reading);
+        parts.set_offset(Some(Offset::from_seconds((offset / SECOND) as i32)?));
+        parts.set_timestamp(Timestamp::from_microsecond(instant).ok());
+        // Left to itself, `%f` would have only as many digits as it needs.
+        match pattern.contains("%f") {
+            true => parts
+                .to_string(pattern.split("%%").map(|part| part.replace("%f", "%6f")).collect::<Vec<_>>().join("%%")),
+            false => parts.to_string(pattern),
+        }
+    };
+    written().map_err(|error| Fault::new(format!("cannot use '{}': {error}", excerpt(pattern.as_bytes()))))
 }
 
 #[cfg(test)]

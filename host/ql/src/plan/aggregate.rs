@@ -2,14 +2,18 @@
 
 use super::{
     Planner,
-    bind::{Binder, convert, in_zone},
+    bind::{Arg, Binder, convert, in_zone},
     relation::Relation,
 };
 use crate::{
     Result, Span,
     syntax::ast::{self, Kind},
 };
-use weir_kernels::functions;
+use weir_kernels::{
+    functions::{self, AggregateFunction, Feed},
+    group::accumulators::FRACTION,
+    values::parse::literal,
+};
 use weir_spec::{Aggregate, Expr, Field, Op, Sink, Source, Target, Type, UdfCall, Value};
 
 /// Until the groups are planned, aggregate `n` stands in an expression as the column `PLACEHOLDER + n`.
@@ -23,6 +27,7 @@ struct Use {
     function: String,
     udf: Option<UdfCall>,
     /// The values that must be made distinct first, if any. `argument` is then about them, and not the input.
+    /// The column after them is how many rows had them.
     distinct: Vec<Expr>,
     argument: Expr,
 }
@@ -81,15 +86,29 @@ impl Aggregates {
         self.add(Use { function, udf: Some(call), distinct, argument }, returns)
     }
 
-    fn plain(&mut self, name: &str, value: Expr, distinct: bool) -> Option<Expr> {
-        let function = functions::aggregate(name)?;
-        let (takes, returns) = (function.signature)(&value.ty)?;
-        let value = convert(value, &takes);
-        let (distinct, argument) = match distinct && !matches!(name, "min" | "max") {
-            true => (vec![value], Expr::column(0, takes)),
-            false => (Vec::new(), value),
+    fn plain(&mut self, function: &AggregateFunction, mut args: Vec<Expr>, distinct: bool) -> Option<Expr> {
+        let (distinct, argument, returns) = if let Feed::Counted { rough } = function.feed {
+            let count = if distinct { Expr::literal(Value::Int(1), Type::Long) } else { Expr::column(1, Type::Long) };
+            args.insert(1.min(args.len()), count);
+            let (takes, returns) = (function.signature)(&Type::tuple(args.iter().map(|arg| arg.ty.clone())))?;
+            let ty = takes.children().next()?;
+            let value = convert(std::mem::replace(&mut args[0], Expr::column(0, ty.clone())), ty);
+            // Values that round alike are still distinct.
+            let value = if rough && !distinct { Expr::call("rough value", vec![value], Type::Double) } else { value };
+            (vec![value], Expr::tuple(args), returns)
+        } else {
+            let value = match function.feed {
+                Feed::Pairs => Expr::tuple(args),
+                _ => args.pop().filter(|_| args.is_empty())?,
+            };
+            let (takes, returns) = (function.signature)(&value.ty)?;
+            match function.feed {
+                Feed::Rows if !distinct => (Vec::new(), convert(value, &takes), returns),
+                Feed::AnyRepeats | Feed::Pairs => (Vec::new(), convert(value, &takes), returns),
+                _ => (vec![value.clone()], convert(Expr::column(0, value.ty), &takes), returns),
+            }
         };
-        Some(self.add(Use { function: name.into(), udf: None, distinct, argument }, returns))
+        Some(self.add(Use { function: function.doc.name.into(), udf: None, distinct, argument }, returns))
     }
 }
 
@@ -120,12 +139,21 @@ impl Binder<'_> {
             .first()
             .map(|filter| self.in_aggregate(filter.span, |binder| binder.condition(filter)))
             .transpose()?;
+        let entry = |name| functions::aggregate(name).expect("the caller has looked");
+        let function = entry(if name == "avg" { "sum" } else { name });
         let (mut values, mut why_text) = (Vec::new(), None);
-        for arg in syntax {
+        for (at, arg) in syntax.iter().enumerate() {
             let counts_rows = arg.kind == Kind::Star && name == "count" && !distinct;
             let value = if counts_rows { always() } else { self.in_aggregate(arg.span, |binder| binder.bind(arg))? };
-            self.check_argument(name, &value, arg.span)?;
-            why_text = self.why_text(&value);
+            if at == 1 && matches!(function.feed, Feed::Counted { .. }) && name != "median" {
+                values.push(self.fraction(Arg { expr: value, span: arg.span })?);
+                continue;
+            }
+            // What `min_by` gives is not what it orders by.
+            if at > 0 || function.feed != Feed::Pairs {
+                self.check_argument(name, &value, arg.span)?;
+            }
+            why_text = why_text.or(self.why_text(&value));
             values.push(match (&filter, value.ty.clone()) {
                 (Some(filter), ty) => {
                     Expr::new(Op::Case, vec![self.copy(filter, span)?, value, Expr::null(ty.clone())], ty)
@@ -136,29 +164,49 @@ impl Binder<'_> {
         if name == "count" && distinct && !values.is_empty() {
             return Ok(self.aggregates.count_distinct(values));
         }
-        let Ok([value]) = <[Expr; 1]>::try_from(values) else {
-            return Err(span
-                .error(format!("`{name}` takes one argument"))
-                .maybe_hint((name == "count").then(|| "count(*) counts rows".into())));
-        };
-        let (ty, text) = (value.ty.clone(), self.quote(syntax[0].span));
+        let usage = function.doc.usage.split_inclusive(')').next().unwrap_or_default();
+        match (usage.contains(','), values.len()) {
+            (false, 1) | (true, 2) => {}
+            (true, _) => {
+                return Err(span.error(format!("`{name}` takes two arguments")).hint(format!("write it as {usage}")));
+            }
+            (false, _) => {
+                return Err(span
+                    .error(format!("`{name}` takes one argument"))
+                    .maybe_hint((name == "count").then(|| "count(*) counts rows".into())));
+            }
+        }
+        let (ty, text) = (values[0].ty.clone(), self.quote(syntax[0].span));
         let result = if name == "avg" {
-            let parts = ["sum", "count"]
-                .map(|part| Some(convert(self.aggregates.plain(part, value.clone(), distinct)?, &Type::Double)));
+            let parts = [function, entry("count")]
+                .map(|part| Some(convert(self.aggregates.plain(part, values.clone(), distinct)?, &Type::Double)));
             parts.into_iter().collect::<Option<_>>().map(|parts| Expr::call("/", parts, Type::Double))
         } else {
-            self.aggregates.plain(name, value, distinct)
+            self.aggregates.plain(function, values, distinct)
         };
         result.ok_or_else(|| {
             let hint = match ty {
                 Type::String | Type::Json => Some(format!("if it holds numbers, convert it: cast({text} as double)")),
                 Type::Bool => Some(format!("count_if({text}) counts the rows in which it holds")),
+                _ if matches!(function.feed, Feed::Counted { .. }) => Some("percentile_disc takes any type".into()),
                 _ => None,
             };
             let mut error = span.error(format!("`{name}` cannot take `{text}`, which is {}", ty.a())).maybe_hint(hint);
             error.notes.extend(why_text);
             error
         })
+    }
+
+    /// A percentile's second argument.
+    fn fraction(&self, Arg { expr, span }: Arg) -> Result<Expr> {
+        let text = expr.as_text().unwrap_or(span.of(self.script));
+        let within = |digits: i128| (0..=10i128.pow(FRACTION.scale().into())).contains(&digits);
+        match literal(text, &FRACTION) {
+            Some(Value::Wide(digits)) if within(digits) => Ok(Expr::literal(Value::Wide(digits), FRACTION)),
+            _ => Err(span
+                .error(format!("a percentile's fraction must be a number from 0 to 1, not `{}`", self.quote(span)))
+                .hint("the 95th percentile is 0.95")),
+        }
     }
 }
 
@@ -194,9 +242,15 @@ impl Planner<'_> {
             }
         }
         let mut first_step = |distinct: &[Expr]| {
-            let values = [keys, distinct].concat();
-            let stage = self.add_stage(Source::Groups { keys: types(&values), aggregates: Vec::new() });
-            let sink = Sink::Combine { keys: values.len(), aggregates: Vec::new() };
+            let mut values = [keys, distinct].concat();
+            let wants_count = |used: &Use| {
+                used.distinct == distinct && used.argument.any(&mut |part| part.op == Op::Column(distinct.len()))
+            };
+            let count = Aggregate { function: "count".into(), udf: None, argument: Type::Bool };
+            let aggregates = Vec::from_iter(uses.iter().any(wants_count).then_some(count));
+            let stage = self.add_stage(Source::Groups { keys: types(&values), aggregates: aggregates.clone() });
+            let sink = Sink::Combine { keys: values.len(), aggregates: aggregates.clone() };
+            values.extend(aggregates.iter().map(|_| always()));
             self.attach(input, values, sink, Target::Stage(stage));
             Relation::of(stage)
         };

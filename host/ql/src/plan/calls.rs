@@ -132,6 +132,12 @@ impl Binder<'_> {
                 text if text.ty == Type::String && *ty == Type::Ip && text.as_text().is_none() => {
                     Expr::call("try_cast", vec![text], Type::Ip)
                 }
+                exact
+                    if is_comparison(name) && name != "in" && exact.ty.is_number() && exact.ty.scale() < ty.scale() =>
+                {
+                    let own = Type::wide(exact.ty.scale());
+                    Expr::call("more places", vec![convert(exact, &own)], ty.clone())
+                }
                 expr if name == "to_json" => as_shown(expr, self.context.zone()),
                 expr => convert(expr, ty),
             };
@@ -280,11 +286,15 @@ impl Binder<'_> {
         let is_literal =
             |item: &ast::Expr| matches!(item.kind, Kind::Text { .. } | Kind::Number(_) | Kind::Param(_) | Kind::Null);
         let [value, items @ ..] = syntax else { return Err(span.error("write it as: x in (a, b, …)")) };
-        if items.len() > SHORT_LIST && items.iter().all(is_literal) {
-            let args = self.args(syntax)?;
-            return self.apply("in", args, span);
-        }
         let value = self.arg(value)?;
+        if items.len() > SHORT_LIST && items.iter().all(is_literal) {
+            let args = [vec![value.clone()], self.args(items)?].concat();
+            // With the places of a fraction in the list, a wide decimal could overflow.
+            let is_wide = matches!(value.expr.ty, Type::Decimal { precision: 20.., .. });
+            if !is_wide || args.iter().all(|arg| arg.expr.ty.scale() <= value.expr.ty.scale()) {
+                return self.apply("in", args, span);
+            }
+        }
         let equals = items.iter().map(|item| self.compare("=", &value, item, span));
         Ok(Expr::new(Op::Or, equals.collect::<Result<_>>()?, Type::Bool))
     }

@@ -13,7 +13,7 @@ use weir_kernels::{
     values::{
         clock::Clock,
         render::render,
-        time::{self, DAY, SECOND},
+        time::{self, DAY},
     },
 };
 use weir_spec::{Type, Zone, fold_case};
@@ -43,13 +43,8 @@ impl RunClock {
         Ok(if time::has_offset(text.as_bytes(), None) { read } else { Clock::new(&self.zone).instant(read) })
     }
 
-    fn formatted(&self, instant: i64, format: &str) -> std::result::Result<String, String> {
-        let offset = Clock::new(&self.zone).period(instant).offset / SECOND;
-        let zone = jiff::tz::Offset::from_seconds(offset as i32).map(jiff::tz::TimeZone::fixed);
-        zone.and_then(|zone| {
-            jiff::fmt::strtime::format(format, &jiff::Timestamp::from_microsecond(instant)?.to_zoned_datetime(zone))
-        })
-        .map_err(|error| format!("cannot use '{format}': {error}"))
+    fn formatted(&self, text: &str, format: &str) -> std::result::Result<String, String> {
+        time::format(self.instant(text)?, &Clock::new(&self.zone), format).map_err(|fault| fault.message)
     }
 }
 
@@ -153,9 +148,7 @@ impl Params {
             match inside.split_once(':') {
                 None => filled += self.get(inside, span)?,
                 Some((name, format)) => {
-                    filled += &(self.clock.instant(self.get(name, span)?))
-                        .and_then(|instant| self.clock.formatted(instant, format))
-                        .map_err(|cause| span.error(cause))?
+                    filled += &self.clock.formatted(self.get(name, span)?, format).map_err(|cause| span.error(cause))?
                 }
             }
             rest = after;
