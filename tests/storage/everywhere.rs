@@ -48,7 +48,7 @@ fn large_files_are_written_and_read_back_whole() {
 fn a_function_runs_and_its_folder_of_parts_replaces_the_last() {
     let billing = repository().join("examples/udf/billing.wasm");
     for place in Place::all().map(|place| place.with("n.csv", numbers(700))) {
-        for (reducers, down) in [(5, 7), (3, 14)] {
+        for (reducers, down) in [(60, 7), (3, 14)] {
             let script = format!(
                 "LoadUdf '{}'; Set reducers = {reducers}; Set split_size = 1KiB
                 Process sum(charge(n, {down})) as fee from '@/n.csv' group by n % 50 as k tofile '@/fees/'

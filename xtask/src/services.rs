@@ -113,6 +113,8 @@ fn start_hdfs(home: &Path, data: &Path, port: u16) -> Result<Service> {
     let mut command = Command::new("java");
     command.args(["-Xmx1g", "-Dtest.build.data=hdfs", "-Djava.io.tmpdir=.", "-cp"]).arg(home.join("hdfs/*"));
     command.args(["org.apache.hadoop.test.MiniDFSClusterManager", "-format", "-writeDetails", "hdfs.json"]);
+    // Small blocks, so that the tests' files have several, and a killed writer's reserved block costs little.
+    command.args(["-D", "dfs.blocksize=8m"]);
     Service::start("hdfs", command.args(["-nnport", &port.to_string()]), data)
 }
 

@@ -88,10 +88,10 @@ impl Insert {
             let index = insert.open.get(partition).copied().map_or_else(|| insert.begin_file(partition), Ok)?;
             let NewFile { location, logged, .. } = &mut insert.files[index];
             logged.size += records.len() as u64;
-            insert.writer.append(location, records).map_err(cannot("write", location))?;
+            insert.writer.append(index, records).map_err(cannot("write", location))?;
             if logged.size >= FULL_FILE {
                 insert.open.remove(partition);
-                insert.writer.finish(std::slice::from_ref(location)).map_err(cannot("write", location))?;
+                insert.writer.finish(&[index]).map_err(cannot("write", location))?;
             }
             Ok(())
         })
@@ -116,19 +116,17 @@ impl Insert {
             return Err(Error::Unfit(format!("the partition {start}… is too long to be a folder's name (255 bytes)")));
         }
         let name = insert_file_name(&partition, &self.lease.name, self.files.len());
+        let location = self.table.location().join(&name);
+        self.writer.begin(location.clone()).map_err(cannot("write", &location))?;
         self.open.insert(folder.into(), self.files.len());
-        self.files.push(NewFile {
-            partition,
-            location: self.table.location().join(&name),
-            logged: Inserted { name, size: 0 },
-        });
+        self.files.push(NewFile { partition, location, logged: Inserted { name, size: 0 } });
         Ok(self.files.len() - 1)
     }
 
     /// Makes all that was written durable, so that `commit` has only its entry left to write.
     pub fn seal(&mut self) -> Result<()> {
         self.step(|insert| {
-            let open: Vec<_> = insert.open.drain().map(|(_, index)| insert.files[index].location.clone()).collect();
+            let open: Vec<_> = insert.open.drain().map(|(_, index)| index).collect();
             insert.writer.finish(&open).map_err(cannot("write to", insert.table.location()))
         })
     }

@@ -6,7 +6,6 @@ use crate::{
     remote, unique_name,
 };
 use std::{
-    collections::HashMap,
     env,
     fs::{self, File, Permissions},
     io::{self, Write},
@@ -21,25 +20,30 @@ const MOST_HELD_OF_ONE: usize = 256 << 10;
 /// The files are in one store. What is unfinished when it is dropped may be left in part.
 #[derive(Default)]
 pub struct NewFiles {
-    unfinished: HashMap<Location, Unfinished>,
+    /// `None` for those that are finished.
+    unfinished: Vec<Option<Unfinished>>,
     held: usize,
     /// Where remote files wait until they are finished, since a store cannot append.
     spool: Option<Hidden>,
 }
 
 struct Unfinished {
+    location: Location,
     path: PathBuf,
     held: Vec<u8>,
     is_made: bool,
 }
 
 impl NewFiles {
-    pub fn append(&mut self, location: &Location, bytes: &[u8]) -> io::Result<()> {
-        if !self.unfinished.contains_key(location) {
-            let path = location.as_local().map_or_else(|| self.spool_file(), |path| Ok(path.into()))?;
-            self.unfinished.insert(location.clone(), Unfinished { path, held: Vec::new(), is_made: false });
-        }
-        let file = self.unfinished.get_mut(location).expect("it was just added");
+    /// The files are numbered from 0, in the order that they are begun.
+    pub fn begin(&mut self, location: Location) -> io::Result<()> {
+        let path = location.as_local().map_or_else(|| self.spool_file(), |path| Ok(path.into()))?;
+        self.unfinished.push(Some(Unfinished { location, path, held: Vec::new(), is_made: false }));
+        Ok(())
+    }
+
+    pub fn append(&mut self, number: usize, bytes: &[u8]) -> io::Result<()> {
+        let file = self.unfinished[number].as_mut().ok_or_else(|| io::Error::other("it is already finished"))?;
         if file.held.len() + bytes.len() > MOST_HELD_OF_ONE {
             self.held -= file.held.len();
             return file.write_out()?.write_all(bytes);
@@ -48,7 +52,7 @@ impl NewFiles {
         self.held += bytes.len();
         if self.held > MOST_HELD_IN_ALL {
             self.held = 0;
-            for file in self.unfinished.values_mut().filter(|file| !file.held.is_empty()) {
+            for file in self.unfinished.iter_mut().flatten().filter(|file| !file.held.is_empty()) {
                 file.write_out()?;
             }
         }
@@ -62,14 +66,14 @@ impl NewFiles {
     }
 
     /// Makes whole and durable those of the files that are not yet.
-    pub fn finish(&mut self, locations: &[Location]) -> io::Result<()> {
+    pub fn finish(&mut self, numbers: &[usize]) -> io::Result<()> {
         let (mut paths, mut spooled) = (Vec::new(), Vec::new());
-        for location in locations {
-            let Some(mut file) = self.unfinished.remove(location) else { continue };
+        for &number in numbers {
+            let Some(mut file) = self.unfinished[number].take() else { continue };
             self.held -= file.held.len();
             file.write_out()?;
-            match location {
-                Location::Local(path) => paths.push(&**path),
+            match file.location {
+                Location::Local(path) => paths.push(path),
                 Location::Remote(url) => spooled.push((file.path, url)),
             }
         }
@@ -77,7 +81,7 @@ impl NewFiles {
         spooled.iter().try_for_each(|(path, _)| fs::remove_file(path))?;
         // After all are written, since a file system then commits them together.
         paths.iter().try_for_each(|path| File::open(path)?.sync_all())?;
-        local::sync_folders(paths)
+        local::sync_folders(paths.iter().map(PathBuf::as_path))
     }
 }
 

@@ -75,7 +75,10 @@ impl Staged {
 
     /// Writes what is left to write, so that `commit` needs no more space on this machine.
     pub fn seal(&self) -> io::Result<()> {
-        if let Place::Local(staged) = &self.place { staged.seal() } else { Ok(()) }
+        match &self.place {
+            Place::Local(staged) => staged.seal(),
+            Place::Remote(staged) => staged.seal(),
+        }
     }
 
     pub fn commit(self) -> io::Result<()> {

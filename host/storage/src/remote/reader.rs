@@ -50,9 +50,15 @@ impl Reader {
         })
     }
 
+    fn forget_requests(&mut self) {
+        self.under_way.drain(..).for_each(|request| request.abort());
+        self.requested = self.position;
+    }
+
     fn request_more(&mut self) {
         // Past the expected end, a reader is likely to go on in proportion to how far it has come.
-        let guess = self.position.saturating_sub(self.expected_end) / 4;
+        let past = self.position.saturating_sub(self.expected_end);
+        let guess = if past < LEAST_REQUEST { 0 } else { (past / 4).max(MOST_REQUEST / 4) };
         let wanted = self.expected_end.max(self.position + guess).min(self.position + MOST_AHEAD - MOST_REQUEST);
         while self.requested < self.size && (self.requested < wanted || self.under_way.is_empty()) {
             let expected = self.expected_end.saturating_sub(self.requested);
@@ -93,13 +99,6 @@ impl Read for Reader {
         self.ready.pop_front_if(|piece| piece.is_empty());
         self.position += len as u64;
         Ok(len)
-    }
-}
-
-impl Reader {
-    fn forget_requests(&mut self) {
-        self.under_way.drain(..).for_each(|request| request.abort());
-        self.requested = self.position;
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{
     AT_ONCE, Store,
     result::{is_named_for_a_run, part_name},
-    upload::Upload,
+    upload::{SMALL_FILES_AT_ONCE, Upload},
 };
 use crate::{
     Url, is_outage,
@@ -71,7 +71,12 @@ impl Staged {
         Ok(Box::new(Writing { upload, is_part: part.is_some(), sealed: self.sealed.clone() }))
     }
 
+    pub fn seal(&self) -> io::Result<()> {
+        self.sealed.lock().iter_mut().try_for_each(Upload::settle)
+    }
+
     pub fn commit(self) -> io::Result<()> {
+        self.seal()?;
         let mut uploads = mem::take(&mut *self.sealed.lock());
         if uploads.len() != self.begun {
             return Err(io::Error::other("it was not finished"));
@@ -142,7 +147,8 @@ impl Write for Writing {
 impl Sink for Writing {
     fn finish(mut self: Box<Self>) -> io::Result<()> {
         self.upload.seal(!self.is_part)?;
-        self.sealed.lock().push(self.upload);
-        Ok(())
+        let mut sealed = self.sealed.lock();
+        sealed.push(self.upload);
+        sealed.iter_mut().nth_back(SMALL_FILES_AT_ONCE).map_or(Ok(()), Upload::settle)
     }
 }

@@ -1,9 +1,11 @@
 //! Sends a file in pieces while it is written. Nobody sees it until it is completed, and dropping it aborts it.
 
-use super::{AT_ONCE, Store};
+use super::Store;
 use crate::{Url, unique_name};
 use futures::{StreamExt, TryStreamExt, future::join_all, stream};
-use object_store::{Attribute, Attributes, GetOptions, MultipartUpload, PutMode, PutMultipartOptions};
+use object_store::{
+    Attribute, Attributes, GetOptions, MultipartUpload, ObjectStoreExt, PutMode, PutMultipartOptions, path::Path,
+};
 use parking_lot::Mutex;
 use std::{
     borrow::Cow,
@@ -22,13 +24,23 @@ use tokio::task::JoinHandle;
 const FIRST_PIECES: usize = 8 << 20;
 const PIECES_OF_A_SIZE: usize = 1000;
 const PIECES_UNDER_WAY: usize = 3;
+/// HDFS takes long to close a file, however small.
+pub const SMALL_FILES_AT_ONCE: usize = 48;
+const SMALL_FILE: u64 = 1 << 20;
 /// A failed run does not wait long for a store that is down.
 const TIME_TO_ABORT: Duration = Duration::from_secs(5);
 
 const TAG: Attribute = Attribute::Metadata(Cow::Borrowed("weir-upload"));
 
-/// `None` once it is completed or aborted.
-type Shared = Arc<tokio::sync::Mutex<Option<Box<dyn MultipartUpload>>>>;
+/// `None` once it is in its place, or aborted.
+type Shared = Arc<tokio::sync::Mutex<Option<Pending>>>;
+
+struct Pending {
+    /// `None` once HDFS has closed it.
+    open: Option<Box<dyn MultipartUpload>>,
+    /// HDFS reserves a whole block for each open file. So a file is closed early under this name, and renamed.
+    hidden: Option<Path>,
+}
 
 /// The uploads of this process, for when it must end without waiting for its threads.
 static OPEN: Mutex<BTreeMap<String, (Store, Shared)>> = Mutex::new(BTreeMap::new());
@@ -37,14 +49,26 @@ pub fn abort_all() {
     let open = mem::take(&mut *OPEN.lock());
     if let Some((store, _)) = open.values().next() {
         // The caller may be inside another runtime, where it cannot wait for this one.
-        let abort = || store.wait(join_all(open.values().map(|(_, upload)| abort(upload))));
+        let abort = || store.wait(join_all(open.values().map(|(store, shared)| abort(store, shared))));
         thread::scope(|scope| drop(thread::Builder::new().spawn_scoped(scope, abort)));
     }
 }
 
-async fn abort(upload: &Shared) {
-    let abort = async { upload.lock().await.take()?.abort().await.ok() };
+async fn abort(store: &Store, shared: &Shared) {
+    let abort = async {
+        // The lock is held to the end, so that `abort_all` waits for it.
+        let mut slot = shared.lock().await;
+        let Pending { open, hidden } = slot.take()?;
+        if let Some(mut open) = open {
+            let _ = open.abort().await;
+        }
+        store.objects.delete(&hidden?).await.ok()
+    };
     let _ = tokio::time::timeout(TIME_TO_ABORT, abort).await;
+}
+
+fn aborted() -> io::Error {
+    io::Error::other("its upload was aborted")
 }
 
 pub struct Upload {
@@ -71,22 +95,26 @@ impl Upload {
         })
     }
 
+    fn begin(&mut self) -> io::Result<Shared> {
+        let (store, shared) = (&self.store, self.multipart.insert(Shared::default()).clone());
+        // Locked and listed first, so that `abort_all` waits for it to begin.
+        let mut slot = shared.blocking_lock();
+        OPEN.lock().insert(self.id.clone(), (store.clone(), shared.clone()));
+        let hidden = (!self.url.is_s3()).then(|| self.url.join(&format!("../.{}.{}.tmp", self.url.name(), self.id)));
+        let object = hidden.as_ref().unwrap_or(&self.url).object()?;
+        let options = PutMultipartOptions::from(Attributes::from_iter([(TAG, self.id.clone())]));
+        let open =
+            store.wait(store.retried(|| store.once(store.objects.put_multipart_opts(&object, options.clone()))))?;
+        *slot = Some(Pending { open: Some(open), hidden: hidden.map(|_| object) });
+        Ok(shared.clone())
+    }
+
     fn send_held(&mut self) -> io::Result<()> {
         self.wait_until_under_way(PIECES_UNDER_WAY - 1)?;
-        let store = self.store.clone();
-        if self.multipart.is_none() {
-            let (object, shared) = (self.url.object()?, Shared::default());
-            // Locked and listed first, so that `abort_all` waits for it to begin.
-            let mut slot = shared.blocking_lock();
-            OPEN.lock().insert(self.id.clone(), (store.clone(), shared.clone()));
-            self.multipart = Some(shared.clone());
-            let options = PutMultipartOptions::from(Attributes::from_iter([(TAG, self.id.clone())]));
-            *slot = Some(
-                store.wait(store.retried(|| store.once(store.objects.put_multipart_opts(&object, options.clone()))))?,
-            );
-        }
-        let mut upload = self.multipart.as_ref().expect("it has begun").blocking_lock();
-        let piece = upload.as_mut().ok_or(io::ErrorKind::ConnectionAborted)?.put_part(mem::take(&mut self.held).into());
+        let (store, shared) = (self.store.clone(), self.multipart.clone().map_or_else(|| self.begin(), Ok)?);
+        let mut slot = shared.blocking_lock();
+        let open = slot.as_mut().and_then(|pending| pending.open.as_mut()).ok_or_else(aborted)?;
+        let piece = open.put_part(mem::take(&mut self.held).into());
         self.under_way.push_back(store.runtime.spawn(async move { store.once(piece).await }));
         self.pieces += 1;
         Ok(())
@@ -105,19 +133,38 @@ impl Upload {
         if must_send {
             self.send_held()?;
         }
+        self.wait_until_under_way(0)?;
+        if let Some((store, shared)) = self.multipart.clone().map(|shared| (self.store.clone(), shared)) {
+            self.under_way.push_back(self.store.runtime.spawn(async move {
+                let mut slot = shared.lock().await;
+                let Some(Pending { open, hidden: Some(_) }) = &mut *slot else { return Ok(()) };
+                store.once(open.as_mut().ok_or_else(aborted)?.complete()).await.map(|_| *open = None)
+            }));
+        }
+        Ok(())
+    }
+
+    /// Waits for what `seal` has left under way.
+    pub fn settle(&mut self) -> io::Result<()> {
         self.wait_until_under_way(0)
     }
 
-    /// Makes a sealed file appear.
+    /// Makes a settled file appear.
     pub async fn complete(&mut self) -> io::Result<()> {
-        let Some(shared) = &self.multipart else {
+        let (store, Some(shared)) = (&self.store, &self.multipart) else {
             return self.store.put(&self.url, mem::take(&mut self.held).into(), PutMode::Overwrite).await;
         };
-        let mut upload = shared.lock().await;
-        let complete = upload.as_mut().ok_or(io::ErrorKind::ConnectionAborted)?.complete();
-        match self.store.once(complete).await {
+        let mut slot = shared.lock().await;
+        let outcome = match &mut *slot {
+            Some(Pending { open: Some(open), hidden: None }) => store.once(open.complete()).await.map(drop),
+            Some(Pending { open: None, hidden: Some(hidden) }) => {
+                store.once(store.objects.rename(hidden, &self.url.object()?)).await
+            }
+            _ => Err(aborted()),
+        };
+        match outcome {
             Err(error) if !self.has_arrived().await => return Err(error),
-            _ => *upload = None,
+            _ => *slot = None,
         }
         Ok(())
     }
@@ -151,26 +198,27 @@ impl Drop for Upload {
     fn drop(&mut self) {
         self.under_way.iter().for_each(JoinHandle::abort);
         if let Some(shared) = &self.multipart {
-            self.store.wait(abort(shared));
+            self.store.wait(abort(&self.store, shared));
             OPEN.lock().remove(&self.id);
         }
     }
 }
 
 /// Copies local files into one store: the small ones side by side, and the others in turn.
-pub fn upload_files(files: &[(PathBuf, &Url)]) -> io::Result<()> {
+pub fn upload_files(files: &[(PathBuf, Url)]) -> io::Result<()> {
     let Some((_, first)) = files.first() else { return Ok(()) };
     let (store, mut small) = (Store::of(first)?, Vec::new());
     for (path, url) in files {
-        if path.metadata()?.len() < (FIRST_PIECES / 4) as u64 {
+        if path.metadata()?.len() < SMALL_FILE {
             small.push((path, url));
             continue;
         }
-        let mut upload = Upload::new((*url).clone())?;
+        let mut upload = Upload::new(url.clone())?;
         io::copy(&mut File::open(path)?, &mut upload)?;
-        upload.seal(true)?;
+        upload.seal(true).and_then(|()| upload.settle())?;
         store.wait(upload.complete())?;
     }
     let put = async |path: &PathBuf, url: &Url| store.put(url, fs::read(path)?.into(), PutMode::Overwrite).await;
-    store.wait(stream::iter(small).map(|(path, url)| put(path, url)).buffer_unordered(AT_ONCE).try_collect())
+    store
+        .wait(stream::iter(small).map(|(path, url)| put(path, url)).buffer_unordered(SMALL_FILES_AT_ONCE).try_collect())
 }
