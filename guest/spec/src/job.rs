@@ -1,7 +1,10 @@
 //! A job: scans, and the stages that reduce what they find.
 
-use crate::{Encoding, Expr, Scan, Type, UdfBinding, UdfCall};
+use crate::{Encoding, Expr, Fill, Join, JoinMethod, Scan, Type, UdfBinding, UdfCall, Window};
 use serde::{Deserialize, Serialize};
+
+/// A limit that is none.
+pub const ALL_ROWS: u64 = u64::MAX;
 
 /// A stage scans files, or reduces what earlier ones sent to it, so they run in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,10 +30,10 @@ pub enum Source {
     Scan(Scan),
     /// What `Sink::Combine` sends, merged: the keys, then the aggregates.
     Groups { keys: Vec<Type>, aggregates: Vec<Aggregate> },
-    /// What `Sink::Sort` sends, merged.
+    /// What `Sink::Sort` sends, merged. With a limit, one task takes it all.
     Sorted { limit: Option<u64> },
-    /// What `Sink::Pairs` sends, in order of key and value.
-    Pairs,
+    /// What `Sink::Partition` sends, merged.
+    Partitions,
     /// The first rows that `Sink::Head` sends.
     Head { limit: u64 },
 }
@@ -55,8 +58,9 @@ pub enum Sink {
     Combine { keys: usize, aggregates: Vec<Aggregate> },
     /// Sends the first `columns` values on in sorted runs.
     Sort { keys: Vec<SortKey>, columns: usize, limit: Option<u64> },
-    /// Partitions keys and values by the key's hash, in sorted runs.
-    Pairs,
+    /// Partitions rows by the hash of their first `by` values, in sorted runs. The keys begin with those values. Of rows
+    /// that are alike in them, those past the `limit` may be left out.
+    Partition { by: usize, keys: Vec<SortKey>, limit: Option<u64> },
     /// Sends the first rows on as they come.
     Head { limit: u64 },
     /// Encodes rows for an output.
@@ -84,6 +88,8 @@ pub struct Step {
     pub filters: Vec<Expr>,
     pub function: RowFunction,
     pub arguments: Vec<Expr>,
+    /// What a row of a join must meet, besides being found.
+    pub condition: Option<Expr>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +100,11 @@ pub enum RowFunction {
     Explode {
         numbered: bool,
     },
+    /// A row for each bucket that a time and a length in seconds reach into. It holds a call of `time_bucket`.
+    Spread(Expr),
+    Join(Join),
+    Window(Window),
+    Fill(Fill),
 }
 
 impl Step {
@@ -102,6 +113,19 @@ impl Step {
             RowFunction::Udf(call) => &call.name,
             RowFunction::Explode { numbered: false } => "explode",
             RowFunction::Explode { numbered: true } => "posexplode",
+            RowFunction::Spread(_) => "spread",
+            RowFunction::Join(_) => "join",
+            RowFunction::Window(_) => "window",
+            RowFunction::Fill(_) => "fill",
+        }
+    }
+
+    /// The stage whose side table it takes.
+    pub fn side_mut(&mut self) -> Option<&mut usize> {
+        match &mut self.function {
+            RowFunction::Join(Join { method: JoinMethod::Lookup { side, .. }, .. })
+            | RowFunction::Fill(Fill { side, .. }) => Some(side),
+            _ => None,
         }
     }
 
@@ -109,6 +133,15 @@ impl Step {
     pub fn columns(&self) -> Vec<(String, Type)> {
         match &self.function {
             RowFunction::Udf(call) => call.columns(),
+            RowFunction::Spread(_) => vec![("bucket".into(), Type::Timestamp), ("share".into(), Type::Double)],
+            RowFunction::Join(join) => {
+                let right = join.columns.iter().map(|column| (column.name.clone(), column.ty.clone()));
+                right.chain([("has_left".into(), Type::Bool)]).collect()
+            }
+            RowFunction::Window(window) => {
+                window.calls.iter().map(|call| (call.function.name().into(), call.returns.clone())).collect()
+            }
+            RowFunction::Fill(_) => vec![("is_added".into(), Type::Bool)],
             RowFunction::Explode { numbered } => {
                 let ty = &self.arguments[0].ty;
                 let names: &[&str] = if matches!(ty, Type::Map(_)) { &["key", "value"] } else { &["col"] };
@@ -128,6 +161,14 @@ pub enum StepKind {
     Combine,
     /// Takes sorted keys and values. Only its own columns are left after it.
     Reduce,
+    /// Takes all the columns of a stage's sorted rows, and adds its own. Which rows it is given changes what it gives.
+    Walk,
+}
+
+impl StepKind {
+    pub fn keeps_columns(self) -> bool {
+        matches!(self, StepKind::Expand { .. } | StepKind::Walk)
+    }
 }
 
 /// An entry of the aggregate table, by name, or a user's aggregate, which takes a struct of its arguments.
@@ -152,8 +193,13 @@ pub struct SortOrder {
 }
 
 impl Source {
+    /// Which of its statement's inputs it scans.
+    pub fn input(&self) -> Option<usize> {
+        if let Source::Scan(scan) = self { Some(scan.input) } else { None }
+    }
+
     /// Whether its rows are divided among the reducers by hash.
     pub fn is_partitioned(&self) -> bool {
-        *self == Source::Pairs || matches!(self, Source::Groups { keys, .. } if !keys.is_empty())
+        *self == Source::Partitions || matches!(self, Source::Groups { keys, .. } if !keys.is_empty())
     }
 }

@@ -6,8 +6,10 @@ mod expr;
 mod failure;
 mod inference;
 mod job;
+mod join;
 mod protobuf;
 mod scan;
+mod series;
 mod sniff;
 mod spelling;
 mod text;
@@ -20,11 +22,15 @@ pub use encoding::Encoding;
 pub use expr::{Expr, Op, Value};
 pub use failure::{Failure, Fault, RecordPlace, excerpt, printable};
 pub use inference::{Conventions, Inference, TextCause};
-pub use job::{Aggregate, Job, Pipeline, RowFunction, Sink, SortKey, SortOrder, Source, Stage, Step, StepKind, Target};
+pub use job::{
+    ALL_ROWS, Aggregate, Job, Pipeline, RowFunction, Sink, SortKey, SortOrder, Source, Stage, Step, StepKind, Target,
+};
+pub use join::{Join, JoinColumn, JoinKind, JoinMethod, Lookup};
 pub use protobuf::{Coding, Framing, Kind, Label, Message, MessageField, Messages};
 pub use scan::{
     Doubt, Field, FileLayout, FolderValues, Format, LONGEST_RECORD, Origin, Part, Reject, Scan, Tally, Tolerance,
 };
+pub use series::{Fill, LastRow, Reach, Window, WindowCall, WindowFunction};
 pub use sniff::{Declared, FormatName, Header, ReadOptions, SniffRequest, Sniffed};
 pub use spelling::Spelling;
 pub use text::{Cut, Dialect, Quirks, TextLayout, TotalRow};

@@ -8,6 +8,8 @@ pub const LONGEST_RECORD: usize = 64 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scan {
+    /// Which of its statement's inputs it reads. Those after the first are joined.
+    pub input: usize,
     pub fields: Vec<Field>,
     /// The schema, if the files are protobuf.
     pub messages: Messages,

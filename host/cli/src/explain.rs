@@ -5,7 +5,8 @@ use weir_engine::{Explained, ExplainedFile};
 use weir_kernels::{column::Column, values::render::render};
 use weir_ql::counted;
 use weir_spec::{
-    Expr, Field, Format, Job, Op, Origin, Pipeline, Scan, Sink, Source, StepKind, Target, Type, Value, excerpt,
+    ALL_ROWS, Expr, Field, Format, Job, JoinKind, JoinMethod, Lookup, Op, Origin, Pipeline, RowFunction, Scan, Sink,
+    Source, Step, StepKind, Target, Type, Value, excerpt,
 };
 
 pub fn json(jobs: &[Explained]) -> String {
@@ -47,7 +48,7 @@ fn one_job(number: usize, explained: &Explained) -> String {
     for (index, stage) in job.stages.iter().enumerate() {
         text += &heading(index, job, explained);
         if let Source::Scan(Scan { fields, .. }) = &stage.source {
-            names[0] = fields
+            names[index] = fields
                 .iter()
                 .map(
                     |field| {
@@ -78,21 +79,25 @@ fn heading(index: usize, job: &Job, explained: &Explained) -> String {
     let source = &job.stages[index].source;
     let reducers = if source.is_partitioned() { explained.reducers } else { 1 };
     match source {
-        Source::OneRow => "  stage 0: one row, with no input\n".into(),
-        Source::Scan(_) => {
+        Source::OneRow => format!("  stage {index}: one row, with no input\n"),
+        Source::Scan(scan) => {
+            let input = scan.input.checked_sub(1).map_or(&explained.input, |joined| &explained.joined[joined]);
             let splits = format!(
                 "{} of up to {}, on {}",
-                counted(explained.map_tasks, "task"),
-                ByteSize(explained.split_size),
+                counted(input.map_tasks, "task"),
+                ByteSize(input.split_size),
                 counted(explained.threads, "thread")
             );
-            "  stage 0: map\n".to_owned() + &row("read", files(&explained.files)) + &row("splits", splits)
+            format!("  stage {index}: map\n") + &row("read", files(&input.files)) + &row("splits", splits)
         }
         Source::Groups { .. } => {
             format!("  stage {index}: reduce, merging groups in {}\n", counted(reducers, "reducer"))
         }
-        Source::Pairs => {
-            format!("  stage {index}: reduce, merging keys and values in {}\n", counted(reducers, "reducer"))
+        Source::Partitions => {
+            format!("  stage {index}: reduce, merging sorted runs in {}\n", counted(reducers, "reducer"))
+        }
+        Source::Sorted { limit: Some(ALL_ROWS) } | Source::Head { limit: ALL_ROWS } => {
+            format!("  stage {index}: reduce, in one task\n")
         }
         Source::Sorted { limit: None } => format!("  stage {index}: reduce, merging sorted runs by ranges of keys\n"),
         Source::Sorted { limit: Some(limit) } | Source::Head { limit } => {
@@ -153,20 +158,15 @@ fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) 
         filters.iter().map(|filter| row("filter", show(filter, names))).collect::<String>()
     };
     for step in &pipeline.steps {
-        let call = format!("{}({})", step.name(), list(step.arguments.iter().map(|argument| show(argument, &names))));
         text += &filters(&step.filters, &names);
-        text += &row(
-            match step.kind {
-                StepKind::Expand { .. } => "expand",
-                StepKind::Combine => "combine",
-                StepKind::Reduce => "reduce",
-            },
-            call,
-        );
-        if !matches!(step.kind, StepKind::Expand { .. }) {
+        text += &step_row(step, &names);
+        if !step.kind.keeps_columns() {
             names.generated.clear();
         }
-        names.generated.extend(step.columns().into_iter().map(|(name, _)| format!("{}.{name}", step.name())));
+        let is_join = matches!(step.function, RowFunction::Join(_));
+        let name = |(name, _)| if is_join { name } else { format!("{}.{name}", step.name()) };
+        names.generated.extend(step.columns().into_iter().map(name));
+        text += &filters(step.condition.as_slice(), &names);
     }
     text += &filters(&pipeline.filters, &names);
     let mut values: Vec<_> = pipeline.values.iter().map(|value| show(value, &names)).collect();
@@ -201,13 +201,55 @@ fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) 
             text += &row("sort", format!("by {} to {target}", list(keys.iter().map(key))));
             values.truncate(*columns);
         }
-        Sink::Pairs => text += &row("partition", format!("by hash of {}, sorted, to {target}", values[0])),
+        Sink::Partition { by, .. } => {
+            text += &row("partition", format!("by hash of {}, sorted, to {target}", list(&values[..*by])))
+        }
+        Sink::Head { limit: ALL_ROWS } => text += &row("send", format!("{} to {target}", list(&values))),
         Sink::Head { limit } => text += &row("take", format!("{} to {target}", counted(limit, "row"))),
         Sink::Write(_) | Sink::Insert { .. } | Sink::Survey { .. } => {
             text += &row("write", format!("{} to {target}", list(&values)))
         }
     }
     (text, values)
+}
+
+fn step_row(step: &Step, names: &Names) -> String {
+    let arguments: Vec<_> = step.arguments.iter().map(|argument| show(argument, names)).collect();
+    let call = format!("{}({})", step.name(), list(&arguments));
+    match (&step.function, step.kind) {
+        (RowFunction::Join(join), _) => {
+            let how = match join.method {
+                JoinMethod::Merge { keys, .. } => format!("merging both sides by {}", list(&arguments[..keys])),
+                JoinMethod::Lookup { side, by } => {
+                    let among = match by {
+                        Lookup::Equality => "keys",
+                        Lookup::Range => "ranges",
+                        Lookup::Network => "networks",
+                    };
+                    format!("looking up {} among the {among} of stage {side}", list(&arguments))
+                }
+            };
+            row(
+                match join.kind {
+                    JoinKind::Inner => "join",
+                    JoinKind::Left => "left join",
+                    JoinKind::Full => "full join",
+                },
+                how,
+            )
+        }
+        (RowFunction::Window(window), _) => {
+            let argument = |at: Option<usize>| at.map_or("", |at| &arguments[at]);
+            row(
+                "window",
+                list(window.calls.iter().map(|call| format!("{}({})", call.function.name(), argument(call.argument)))),
+            )
+        }
+        (RowFunction::Fill(fill), _) => row("fill", &arguments[fill.partition]),
+        (_, StepKind::Combine) => row("combine", call),
+        (_, StepKind::Reduce) => row("reduce", call),
+        _ => row("expand", call),
+    }
 }
 
 /// What a stage's columns are called, and those that steps have added.

@@ -20,13 +20,16 @@ pub struct Error {
     pub diagnostic: Box<Diagnostic>,
     /// Which of a job's statements failed.
     pub(crate) statement: Option<usize>,
-    /// A value did not fit what was inferred of its column.
+    /// A value did not fit what was inferred of its column, and which input it was in.
     pub(crate) misfit: bool,
+    pub(crate) input: usize,
+    /// The right side of a join did not fit in memory.
+    pub(crate) overfull: bool,
 }
 
 impl Error {
     pub fn new(status: Status, diagnostic: Diagnostic) -> Error {
-        Error { status, diagnostic: Box::new(diagnostic), statement: None, misfit: false }
+        Error { status, diagnostic: Box::new(diagnostic), statement: None, misfit: false, input: 0, overfull: false }
     }
 
     pub(crate) fn failed(message: impl Into<String>) -> Error {

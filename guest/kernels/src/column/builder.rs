@@ -67,3 +67,26 @@ impl ColumnBuilder {
         Column::new(values, nulls)
     }
 }
+
+/// The same for several columns of the same rows.
+#[derive(Default)]
+pub struct ColumnsBuilder(Vec<ColumnBuilder>);
+
+impl ColumnsBuilder {
+    pub fn append(&mut self, columns: &[Rc<Column>]) {
+        self.0.resize_with(columns.len(), ColumnBuilder::default);
+        self.0.iter_mut().zip(columns).for_each(|(held, column)| held.append(column));
+    }
+
+    pub fn rows(&self) -> usize {
+        self.0.first().map_or(0, |column| column.rows)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(ColumnBuilder::bytes).sum()
+    }
+
+    pub fn finish(self) -> Vec<Rc<Column>> {
+        self.0.into_iter().map(|column| Rc::new(column.finish())).collect()
+    }
+}

@@ -8,7 +8,7 @@ mod rows;
 mod texts;
 
 pub use block::{read_block, write_block};
-pub use builder::ColumnBuilder;
+pub use builder::{ColumnBuilder, ColumnsBuilder};
 pub use flags::{any, count, flags, positions};
 pub use list::List;
 pub use rows::RowBuilder;
@@ -221,6 +221,10 @@ impl Column {
             Some(nulls) => values.iter().zip(nulls).map(|(&value, &null)| (value == wanted) & !null).collect(),
         }
     }
+}
+
+pub fn take_rows(columns: &[Rc<Column>], rows: &[u32]) -> Vec<Rc<Column>> {
+    columns.iter().map(|column| Rc::new(column.take(rows))).collect()
 }
 
 /// The rows that are NULL in any of the columns.

@@ -49,6 +49,12 @@ impl Span {
         &bytes[self.start()..self.end()]
     }
 
+    /// Its first sixteen bytes, as a number that compares as they do.
+    #[inline(always)]
+    pub fn lead(self, bytes: &[u8]) -> u128 {
+        u128::from_be_bytes((simd::load(bytes, self.start()) & simd::load(simd::mask(self.len()), 0)).to_array())
+    }
+
     /// Compares this span of `bytes` with another, byte by byte.
     #[inline(always)]
     pub fn compare(self, bytes: &[u8], other: Span, other_bytes: &[u8]) -> Ordering {

@@ -6,7 +6,7 @@ use crate::{
     column::Column,
     values::ip::{self, Network},
 };
-use weir_spec::{Expr, Fault, Type, excerpt};
+use weir_spec::{Expr, Fault, Type};
 
 pub const FUNCTIONS: &[Function] = &[
     Function {
@@ -48,19 +48,14 @@ fn address_and(args: &[Expr], others: &[Type], returns: Type) -> Option<Signatur
     Some(signature)
 }
 
-fn network(text: &[u8]) -> Result<Network> {
-    Network::parse(text).ok_or_else(|| {
-        Fault::new(format!("'{}' is not a network", excerpt(text)))
-            .hint("write one like '10.0.0.0/8' or '2001:db8::/32'")
-    })
-}
-
 fn in_cidr(call: &Call) -> Result<Kernel> {
     if let Some(text) = call.constant_text(1) {
-        let network = network(text.as_bytes())?;
+        let network = Network::read(text.as_bytes())?;
         return unary_kernel(move |addresses| Ok(map(addresses, |address| network.contains(address))));
     }
-    kernel(|args| by_row(args, |row| Ok(Some(network(args[1].texts().get(row))?.contains(args[0].as_slice()[row])))))
+    kernel(|args| {
+        by_row(args, |row| Ok(Some(Network::read(args[1].texts().get(row))?.contains(args[0].as_slice()[row]))))
+    })
 }
 
 #[inline(always)]

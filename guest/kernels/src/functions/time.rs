@@ -10,7 +10,7 @@ use crate::{
         time::{self, DAY, HOUR, MINUTE, SECOND, civil},
     },
 };
-use weir_spec::{Expr, Fault, Type, excerpt};
+use weir_spec::{Expr, Fault, Type};
 
 macro_rules! part {
     ($name:literal, $about:literal, $example:literal, $part:expr) => {
@@ -48,7 +48,7 @@ pub const FUNCTIONS: &[Function] = &[
             takes(args, &[Type::String, Type::Timestamp], 0, Type::Timestamp).filter(|_| args[0].as_text().is_some())
         },
         prepare: |call| {
-            bucket_starts(Buckets::new(unit(call.constant_text(0).unwrap_or_default())?, &call.expr.zone), 1)
+            bucket_starts(Buckets::new(Width::of_unit(call.constant_text(0).unwrap_or_default())?, &call.expr.zone), 1)
         },
     },
     Function {
@@ -147,23 +147,6 @@ pub const FUNCTIONS: &[Function] = &[
 fn of_reading(call: &Call, part: impl Fn(i64) -> i64 + 'static) -> Result<Kernel> {
     let clock = Clock::new(&call.expr.zone);
     unary_kernel(move |times| Ok(map(&clock.readings(times, &Type::Timestamp), &part)))
-}
-
-fn unit(name: &str) -> Result<Width> {
-    Ok(match name.to_ascii_lowercase().trim_end_matches('s') {
-        "second" => Width::Microseconds(SECOND),
-        "minute" => Width::Microseconds(MINUTE),
-        "hour" => Width::Microseconds(HOUR),
-        "day" => Width::Days(1),
-        "week" => Width::Days(7),
-        "month" => Width::Months(1),
-        "quarter" => Width::Months(3),
-        "year" => Width::Months(12),
-        _ => {
-            return Err(Fault::new(format!("'{}' is not a unit of time", excerpt(name.as_bytes())))
-                .hint("the units are: second, minute, hour, day, week, month, quarter, year"));
-        }
-    })
 }
 
 /// `time` is the place of that argument.

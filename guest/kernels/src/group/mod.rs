@@ -28,13 +28,16 @@ const TRIAL_GROUPS: usize = 1 << 15;
 const PASSED_ROWS: usize = 1 << 21;
 const PASSED_LOT: usize = 1 << 13;
 
-fn accumulators(aggregates: &[Aggregate], setup: &Setup) -> Result<Vec<Box<dyn Accumulator>>> {
-    let start = |aggregate: &Aggregate| match (&aggregate.udf, functions::aggregate(&aggregate.function)) {
-        (Some(call), _) => Ok(Box::new(UdfAccumulator(setup.udfs.exclusive(call))) as Box<dyn Accumulator>),
+pub fn accumulator(aggregate: &Aggregate, setup: &Setup) -> Result<Box<dyn Accumulator>> {
+    match (&aggregate.udf, functions::aggregate(&aggregate.function)) {
+        (Some(call), _) => Ok(Box::new(UdfAccumulator(setup.udfs.exclusive(call)))),
         (None, Some(function)) => Ok((function.start)(&aggregate.argument)),
         (None, None) => Err(Fault::new(format!("no aggregate `{}`", aggregate.function))),
-    };
-    aggregates.iter().map(start).collect()
+    }
+}
+
+fn accumulators(aggregates: &[Aggregate], setup: &Setup) -> Result<Vec<Box<dyn Accumulator>>> {
+    aggregates.iter().map(|aggregate| accumulator(aggregate, setup)).collect()
 }
 
 /// About how much memory the states of `count` groups take.

@@ -61,9 +61,22 @@ impl KeyTable {
         }
     }
 
+    /// The number of each key, or `u32::MAX` for one that is not there.
+    #[inline(never)]
+    pub fn find(&self, keys: &Texts) -> Vec<u32> {
+        if self.count() == 0 {
+            return vec![u32::MAX; keys.spans.len()];
+        }
+        let hashes = key::hashes(keys, self.seed);
+        let mut numbers = self.first_guesses(&hashes);
+        for row in self.wrong_guesses(keys, &numbers).into_iter().map(|row| row as usize) {
+            numbers[row] = self.probe(&keys.bytes, keys.spans[row], hashes[row]).unwrap_or(u32::MAX);
+        }
+        numbers
+    }
+
     pub fn contains(&self, keys: &Texts) -> Vec<bool> {
-        let found = |(&span, hash)| self.count() > 0 && self.probe(&keys.bytes, span, hash).is_ok();
-        keys.spans.iter().zip(key::hashes(keys, self.seed)).map(found).collect()
+        self.find(keys).into_iter().map(|number| number != u32::MAX).collect()
     }
 
     /// The number in each hash's own slot or the next, or `u32::MAX`. With no branch in the loop, the processor waits

@@ -5,7 +5,10 @@
 //! it. Descending order inverts those. NULL is one byte, the least or the greatest. No key is a prefix of another.
 //! An IPv4 address, which is among the least of the 128-bit numbers, has a marker of its own and only four bytes.
 
+mod changes;
 mod nested;
+
+pub use changes::Changes;
 
 use crate::{
     column::{Column, RowBuilder, Span, Texts, Values, float_of_rank, float_rank},

@@ -29,7 +29,7 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(Scan { fields, messages, tolerance }: Scan) -> Scanner {
+    pub fn new(Scan { fields, messages, tolerance, .. }: Scan) -> Scanner {
         Scanner { fields, messages: Rc::new(messages), tolerance, open: None, lines: 0 }
     }
 

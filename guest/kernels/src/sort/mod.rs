@@ -3,14 +3,16 @@
 //! The map side emits sorted runs, cut into blocks that show their first and last keys. The host deals ranges of keys
 //! to reducers, which merge the parts of the runs that fall in theirs. Equal keys stay in the order they came.
 
+mod contenders;
 mod order;
 
 use crate::{
     Result,
-    column::{Buffer, Column, ColumnBuilder, Span, Texts, padded, positions, write_block},
+    column::{Buffer, Column, ColumnsBuilder, Span, Texts, padded, positions, take_rows, write_block},
     group, key,
     task::{BATCH_ROWS, MOST_ROOM, Outlet, Piece, Setup, Sink},
 };
+use contenders::Contenders;
 use std::rc::Rc;
 use weir_spec::{SortKey, SortOrder};
 
@@ -25,8 +27,7 @@ const BLOCK_BYTES_A_COLUMN: usize = 512;
 
 /// Rows that wait to be sorted. The first column holds their keys.
 pub struct Sorter {
-    columns: Vec<ColumnBuilder>,
-    rows: usize,
+    columns: ColumnsBuilder,
     limit: usize,
     /// Once `limit` rows are held, the greatest of their keys: no row beyond it can be wanted.
     cutoff: Option<Texts>,
@@ -35,14 +36,12 @@ pub struct Sorter {
 impl Sorter {
     pub fn new(limit: Option<u64>) -> Sorter {
         let limit = limit.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(usize::MAX);
-        Sorter { columns: Vec::new(), rows: 0, limit, cutoff: None }
+        Sorter { columns: ColumnsBuilder::default(), limit, cutoff: None }
     }
 
     fn add(&mut self, columns: &[Rc<Column>]) {
-        self.columns.resize_with(columns.len(), ColumnBuilder::default);
-        self.columns.iter_mut().zip(columns).for_each(|(held, column)| held.append(column));
-        self.rows += columns[0].rows();
-        if self.rows > self.limit.saturating_mul(2).max(BATCH_ROWS) {
+        self.columns.append(columns);
+        if self.columns.rows() > self.limit.saturating_mul(2).max(BATCH_ROWS) {
             let (columns, rows) = self.take_sorted();
             self.cutoff = rows.last().map(|&last| Texts::repeat(columns[0].texts().get(last as usize), 1));
             self.add(&take_rows(&columns, &rows));
@@ -66,10 +65,10 @@ impl Sorter {
 
     /// All that is held, and the wanted rows of it in order.
     fn take_sorted(&mut self) -> (Vec<Rc<Column>>, Vec<u32>) {
-        let columns: Vec<_> = self.columns.drain(..).map(|column| Rc::new(column.finish())).collect();
+        let columns = std::mem::take(&mut self.columns).finish();
         let mut rows = columns.first().map_or_else(Vec::new, |keys| order::sorted_rows(keys.texts()));
         rows.truncate(self.limit);
-        self.rows = 0;
+
         (columns, rows)
     }
 
@@ -79,27 +78,23 @@ impl Sorter {
         self.add(&[&[keys], &columns[..width]].concat());
     }
 
-    fn bytes(&self) -> usize {
-        self.columns.iter().map(ColumnBuilder::bytes).sum()
-    }
-
     pub fn is_full(&self) -> bool {
         self.fills(MOST_ROOM)
     }
 
     /// Sorting takes as much again.
     fn fills(&self, room: usize) -> bool {
-        self.bytes() > room / 2
+        self.columns.bytes() > room / 2
     }
 
-    /// Gives `each` all that is held, as a run for each partition. The hash of the column after the keys picks a row's.
-    pub fn write_runs(&mut self, partitions: usize, mut each: impl FnMut(Piece)) {
-        let row_bytes = self.bytes().div_ceil(self.rows.max(1)).max(1);
-        let block_rows = (BLOCK_BYTES.max(self.columns.len() * BLOCK_BYTES_A_COLUMN) / row_bytes).clamp(1, BATCH_ROWS);
+    /// Gives `each` all that is held, as a run for each partition. The hash of the `by` columns after the keys picks a row's.
+    pub fn write_runs(&mut self, (by, partitions): (usize, usize), mut each: impl FnMut(Piece)) {
+        let row_bytes = self.columns.bytes().div_ceil(self.columns.rows().max(1)).max(1);
         let (columns, rows) = self.take_sorted();
+        let block_rows = (BLOCK_BYTES.max(columns.len() * BLOCK_BYTES_A_COLUMN) / row_bytes).clamp(1, BATCH_ROWS);
         let runs = match partitions {
             2.. if !rows.is_empty() => {
-                let keys = key::encode_ascending(&columns[1..2], columns[0].rows());
+                let keys = key::encode_ascending(&columns[1..=by], columns[0].rows());
                 group::partition(&keys, rows.into_iter(), partitions)
             }
             _ => vec![rows],
@@ -134,22 +129,44 @@ impl Sorter {
     }
 }
 
-fn take_rows(columns: &[Rc<Column>], rows: &[u32]) -> Vec<Rc<Column>> {
-    columns.iter().map(|column| Rc::new(column.take(rows))).collect()
-}
-
-/// The map side of a sort. With several partitions, the first column's hash picks a row's.
+/// The map side of a sort.
 pub struct RunWriter {
     keys: Vec<SortKey>,
     width: usize,
-    partitions: usize,
+    /// How many of the first values tell the partition, and how many partitions there are.
+    partitions: (usize, usize),
+    contenders: Option<Contenders>,
     room: usize,
     sorter: Sorter,
 }
 
 impl RunWriter {
-    pub fn new(keys: &[SortKey], width: usize, limit: Option<u64>, partitions: usize, setup: &Setup) -> RunWriter {
-        RunWriter { keys: keys.to_vec(), width, partitions, room: setup.room, sorter: Sorter::new(limit) }
+    pub fn new(keys: &[SortKey], width: usize, limit: Option<u64>, setup: &Setup) -> RunWriter {
+        RunWriter {
+            keys: keys.to_vec(),
+            width,
+            partitions: (0, 1),
+            contenders: None,
+            room: setup.room,
+            sorter: Sorter::new(limit),
+        }
+    }
+
+    pub fn partitioned(by: usize, keys: &[SortKey], width: usize, limit: Option<u64>, setup: &Setup) -> RunWriter {
+        let contenders = limit.map(|limit| Contenders::new(limit, setup.seed));
+        RunWriter { partitions: (by, setup.partitions), contenders, ..RunWriter::new(keys, width, None, setup) }
+    }
+
+    /// The rows that may be within the limit, if some are known not to be.
+    fn hopefuls(&mut self, columns: &[Rc<Column>], rows: usize) -> Option<Vec<u32>> {
+        if let Some(contenders) = self.contenders.as_mut().filter(|contenders| contenders.is_worthwhile()) {
+            let (by, order) = self.keys.split_at(self.partitions.0);
+            return Some(contenders.among(&encode(by, columns, rows), &encode(order, columns, rows)));
+        }
+        // The first sort key alone rules out nearly every row.
+        let (cutoff, leads) = (self.sorter.cutoff.as_ref()?, encode(&self.keys[..1], columns, rows));
+        let hopeful = |lead: &Span| lead.compare(&leads.bytes, cutoff.spans[0], &cutoff.bytes).is_le();
+        Some(positions(&leads.spans.iter().map(hopeful).collect::<Vec<_>>()))
     }
 }
 
@@ -159,11 +176,7 @@ fn encode(keys: &[SortKey], columns: &[Rc<Column>], rows: usize) -> Texts {
 
 impl Sink for RunWriter {
     fn push(&mut self, columns: &[Rc<Column>], rows: usize, outlet: &mut Outlet) -> Result<()> {
-        if let Some(cutoff) = &self.sorter.cutoff {
-            // The first sort key alone rules out nearly every row.
-            let leads = encode(&self.keys[..1], columns, rows);
-            let hopeful = |lead: &Span| lead.compare(&leads.bytes, cutoff.spans[0], &cutoff.bytes).is_le();
-            let kept = positions(&leads.spans.iter().map(hopeful).collect::<Vec<_>>());
+        if let Some(kept) = self.hopefuls(columns, rows) {
             self.sorter.push(&self.keys, &take_rows(columns, &kept), self.width, kept.len());
         } else {
             self.sorter.push(&self.keys, columns, self.width, rows);

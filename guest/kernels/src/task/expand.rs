@@ -1,4 +1,4 @@
-//! Rows that a `lateral view` makes of one, each beside the row that it came from.
+//! Rows that a `lateral view` or a join makes of one, each beside the row that it came from.
 
 use super::BATCH_ROWS;
 use crate::{
@@ -42,7 +42,8 @@ impl Batch for Expanded<'_> {
         };
         let places: Vec<u32> = parents.iter().map(&mut place).collect();
         distinct.truncate(count as usize);
-        Ok(Rc::new(self.input.select(&distinct).column(column)?.take(&places)))
+        let values = self.input.select(&distinct).column(column)?;
+        Ok(if distinct.len() == places.len() { values } else { Rc::new(values.take(&places)) })
     }
 }
 

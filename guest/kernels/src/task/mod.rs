@@ -3,10 +3,11 @@
 mod expand;
 mod pipeline;
 mod setup;
+mod step;
 mod survey;
 
 pub use expand::{Next, send_expanded, with_childless};
-pub use setup::{MOST_ROOM, Setup, Sides};
+pub use setup::{MOST_HELD, MOST_ROOM, Setup, Sides};
 
 use crate::{
     Result,
@@ -106,7 +107,7 @@ impl Task {
             Source::Scan(scan) => Input::Scan(Box::new(Scanner::new(scan.clone()))),
             Source::Groups { keys, aggregates } => Input::Groups(Merger::new(keys, aggregates, setup)?),
             Source::Sorted { limit } => Input::Sorted(Sorter::new(*limit)),
-            Source::Pairs => Input::Sorted(Sorter::new(None)),
+            Source::Partitions => Input::Sorted(Sorter::new(None)),
             Source::Head { limit } => Input::Head { rows_left: *limit },
         };
         let pipelines = stage.pipelines.iter().map(|spec| Pipeline::new(spec, setup).map(Some));
@@ -157,7 +158,7 @@ impl Task {
     pub fn hand_back(&mut self, host: &mut dyn Host) -> Result<()> {
         match &mut self.input {
             Input::Groups(merger) => merger.hand_back(host)?,
-            Input::Sorted(sorter) => sorter.write_runs(1, |piece| host.take_back(piece)),
+            Input::Sorted(sorter) => sorter.write_runs((0, 1), |piece| host.take_back(piece)),
             Input::OneRow | Input::Scan(_) | Input::Head { .. } => unreachable!("only groups and runs are merged"),
         }
         Ok(())

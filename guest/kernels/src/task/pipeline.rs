@@ -1,29 +1,22 @@
 //! Passes a batch through any functions that give rows, filters it, evaluates its values, and hands them to a sink.
 
-use super::{Next, Outlet, Setup, Sink, expand::Explode, survey::Survey};
+use super::{Next, Outlet, Setup, Sink, step::Step, survey::Survey};
 use crate::{
     Result,
     column::{Column, positions},
     eval::Evaluator,
     frame::Frame,
     group::Combiner,
-    sort::{Head, KEY_AND_VALUE, RunWriter},
-    udf::{Expand, Reduce},
+    sort::{Head, RunWriter},
     write::{Inserter, Writer},
 };
 use std::rc::Rc;
-use weir_spec::{self as spec, Fault, RowFunction, StepKind, Type};
+use weir_spec::{self as spec, Fault};
 
 pub struct Pipeline {
     steps: Vec<(Selection, Step)>,
     selection: Selection,
     sink: Box<dyn Sink>,
-}
-
-enum Step {
-    Expand(Expand),
-    Explode(Explode),
-    Reduce(Box<Reduce>),
 }
 
 /// The rows and values that a step or a sink takes.
@@ -74,11 +67,8 @@ impl<'b> Rest<'_, 'b> {
     }
 
     fn push(&mut self, frame: &Frame) -> Result<()> {
-        let through_step = self.first_step(|selection, step, next| match (selection.apply(frame, None)?, step) {
-            (None, _) => Ok(()),
-            (Some((frame, values)), Step::Expand(expand)) => expand.push(&frame, &values, next),
-            (Some((frame, values)), Step::Explode(explode)) => explode.push(&frame, &values[0], next),
-            (Some((frame, values)), Step::Reduce(reduce)) => reduce.push(&values, frame.rows(), next),
+        let through_step = self.first_step(|selection, step, next| {
+            selection.apply(frame, None)?.map_or(Ok(()), |(frame, values)| step.push(&frame, &values, next))
         });
         through_step.unwrap_or_else(|| match self.selection.apply(frame, self.sink.rows_wanted())? {
             Some((frame, values)) => self.sink.push(&values, frame.rows(), self.outlet),
@@ -92,28 +82,17 @@ impl Pipeline {
         let types: Vec<_> = spec.values.iter().map(|value| value.ty.clone()).collect();
         let sink: Box<dyn Sink> = match &spec.sink {
             spec::Sink::Combine { keys, aggregates } => Box::new(Combiner::new(*keys, aggregates, setup)?),
-            spec::Sink::Sort { keys, columns, limit } => Box::new(RunWriter::new(keys, *columns, *limit, 1, setup)),
-            spec::Sink::Pairs => Box::new(RunWriter::new(&KEY_AND_VALUE, 2, None, setup.partitions, setup)),
+            spec::Sink::Sort { keys, columns, limit } => Box::new(RunWriter::new(keys, *columns, *limit, setup)),
+            spec::Sink::Partition { by, keys, limit } => {
+                Box::new(RunWriter::partitioned(*by, keys, types.len(), *limit, setup))
+            }
             spec::Sink::Head { limit } => Box::new(Head { rows_left: *limit }),
             spec::Sink::Write(encoding) => Box::new(Writer::new(encoding, &types)),
             spec::Sink::Insert { keys, encoding } => Box::new(Inserter::new(encoding, &types, *keys)),
             spec::Sink::Survey { date_format } => Box::new(Survey::new(types, date_format.clone())),
         };
-        let step = |spec: &spec::Step| {
-            let outer = spec.kind == StepKind::Expand { outer: true };
-            let step = match (&spec.function, spec.kind) {
-                (&RowFunction::Explode { numbered }, _) => {
-                    Step::Explode(Explode { numbered, outer, ty: Type::Struct(spec.columns()) })
-                }
-                (RowFunction::Udf(call), StepKind::Expand { .. }) => {
-                    Step::Expand(Expand { udf: setup.udfs.exclusive(call), outer })
-                }
-                (RowFunction::Udf(call), kind) => {
-                    Step::Reduce(Box::new(Reduce::new(setup.udfs.exclusive(call), kind == StepKind::Combine)))
-                }
-            };
-            Ok((Selection::new(&spec.filters, &spec.arguments, setup)?, step))
-        };
+        let step =
+            |spec: &spec::Step| Ok((Selection::new(&spec.filters, &spec.arguments, setup)?, Step::new(spec, setup)?));
         let steps = spec.steps.iter().map(step).collect::<Result<_>>()?;
         Ok(Pipeline { steps, selection: Selection::new(&spec.filters, &spec.values, setup)?, sink })
     }
@@ -131,9 +110,9 @@ impl Pipeline {
     pub fn push(&mut self, frame: &Frame, outlet: &mut Outlet) -> Result<(), (Fault, Option<usize>)> {
         let wanted = self.sink.rows_wanted();
         let Err(fault) = self.from(0, outlet).push(frame) else { return Ok(()) };
-        // Rows that a step sent on before the fault would be sent twice. A reducer's rows belong to no one row.
-        let reduces = self.steps.iter().any(|(_, step)| matches!(step, Step::Reduce(_)));
-        if !fault.repeatable || reduces || wanted != self.sink.rows_wanted() {
+        // Rows that a step sent on before the fault would be sent twice. Rows that it held belong to no one row.
+        let holds_rows = self.steps.iter().any(|(_, step)| step.holds_rows());
+        if !fault.repeatable || holds_rows || wanted != self.sink.rows_wanted() {
             return Err((fault, None));
         }
         for row in 0..frame.rows() {
@@ -147,10 +126,7 @@ impl Pipeline {
 
     pub fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
         for step in 0..self.steps.len() {
-            let flush = |_: &Selection, step: &mut Step, next: Next| {
-                if let Step::Reduce(reduce) = step { reduce.flush(next) } else { Ok(()) }
-            };
-            self.from(step, outlet).first_step(flush).transpose()?;
+            self.from(step, outlet).first_step(|_, step, next| step.flush(next)).transpose()?;
         }
         self.sink.flush(outlet)
     }

@@ -2,9 +2,10 @@
 
 use super::{
     clock::Clock,
-    time::{self, DAY},
+    time::{self, DAY, HOUR, MINUTE, SECOND},
 };
-use weir_spec::{Expr, Zone};
+use crate::Result;
+use weir_spec::{Expr, Fault, Zone, excerpt};
 
 /// Buckets are counted from Monday 2000-01-03, or those of months from that January.
 const FIRST_MONDAY: i64 = 10_959 * DAY;
@@ -19,6 +20,23 @@ pub enum Width {
 }
 
 impl Width {
+    pub fn of_unit(name: &str) -> Result<Width> {
+        Ok(match name.to_ascii_lowercase().trim_end_matches('s') {
+            "second" => Width::Microseconds(SECOND),
+            "minute" => Width::Microseconds(MINUTE),
+            "hour" => Width::Microseconds(HOUR),
+            "day" => Width::Days(1),
+            "week" => Width::Days(7),
+            "month" => Width::Months(1),
+            "quarter" => Width::Months(3),
+            "year" => Width::Months(12),
+            _ => {
+                return Err(Fault::new(format!("'{}' is not a unit of time", excerpt(name.as_bytes())))
+                    .hint("the units are: second, minute, hour, day, week, month, quarter, year"));
+            }
+        })
+    }
+
     /// Of an interval in months or in microseconds. It must be positive, and at most a thousand years.
     pub fn new(months: i64, micros: i64) -> Option<Width> {
         match (months, micros) {
@@ -41,8 +59,11 @@ impl Buckets {
         Buckets { width, clock: Clock::new(zone) }
     }
 
-    /// Those of a bound call of `time_bucket`, whose arguments are the time, the months and the microseconds.
+    /// Those of a bound call of `date_trunc`, or of `time_bucket`, whose arguments are the time, the months and the microseconds.
     pub fn of_call(call: &Expr) -> Option<Buckets> {
+        if call.is_call("date_trunc") {
+            return Some(Buckets::new(Width::of_unit(call.args[0].as_text()?).ok()?, &call.zone));
+        }
         let [_, months, micros] = &call.args[..] else { return None };
         let width = Width::new(months.as_int()?, micros.as_int()?).filter(|_| call.is_call("time_bucket"))?;
         Some(Buckets::new(width, &call.zone))

@@ -4,11 +4,12 @@
 //! `::ffff:10.0.0.1` is that IPv4 address, which leaves just enough numbers. A network is thus always a range of them.
 
 use super::dotted;
-use crate::column::Buffer;
+use crate::{Result, column::Buffer};
 use std::{
     io::Write,
     net::{IpAddr, Ipv6Addr},
 };
+use weir_spec::{Fault, excerpt};
 
 /// The number of `0.0.0.0`. No decimal comes near it.
 pub const FIRST: i128 = i128::MIN;
@@ -119,6 +120,13 @@ impl Network {
             address if most == 32 || !is_v4(address) => Network::around(address, prefix),
             mapped if prefix >= 96 => Network::around(mapped, prefix - 96),
             _ => return None,
+        })
+    }
+
+    pub fn read(text: &[u8]) -> Result<Network> {
+        Network::parse(text).ok_or_else(|| {
+            Fault::new(format!("'{}' is not a network", excerpt(text)))
+                .hint("write one like '10.0.0.0/8' or '2001:db8::/32'")
         })
     }
 

@@ -55,6 +55,13 @@ impl OpenInput {
         self.schema.columns.is_empty() && matches!(&self.listing, Listing::Files(files) if files.is_empty())
     }
 
+    pub fn weight(&self) -> Result<u64> {
+        match &self.listing {
+            Listing::Files(files) => Ok(files.iter().map(|open| open.weight()).sum()),
+            Listing::Table(table) => Ok(table.snapshot()?.iter().filter_map(|file| file.found.size).sum()),
+        }
+    }
+
     pub fn can_be_read_again(&self) -> bool {
         let Listing::Files(files) = &self.listing else { return true };
         files.iter().all(|open| open.file.size().is_some())
@@ -97,6 +104,12 @@ impl OpenInput {
 }
 
 impl OpenFile {
+    /// About how many bytes of records it holds.
+    pub fn weight(&self) -> u64 {
+        const INFLATION: u64 = 5;
+        self.file.size().map_or(1 << 30, |size| if self.file.is_plain() { size } else { size * INFLATION })
+    }
+
     /// Where a record is, for a message, from how many lines or protobuf records come before it.
     pub fn place(&self, before: u64, offset: Option<u64>) -> String {
         match (&self.layout.format, offset) {

@@ -37,7 +37,7 @@ impl OpenInput {
 }
 
 impl TableFiles {
-    fn snapshot(&self) -> Result<Arc<[TableFile]>> {
+    pub(super) fn snapshot(&self) -> Result<Arc<[TableFile]>> {
         let mut snapshot = self.snapshot.lock();
         let files = snapshot.take().map_or_else(|| self.table.files().map(Arc::from), Ok)?;
         Ok(snapshot.insert(files).clone())

@@ -32,6 +32,11 @@ fn memory_in_reach() -> Option<u64> {
     Some(cgroup.map_or(system.total_memory(), |cgroup| cgroup.total_memory)).filter(|&bytes| bytes > 0)
 }
 
+/// Up to this size, every task had better hold the right side of a join than have both sides sorted.
+pub fn small_input(limit: Option<u64>) -> u64 {
+    (limit.unwrap_or_else(|| *USUAL_LIMIT) / 16).min(64 << 20)
+}
+
 pub struct Memory {
     pub limit: usize,
     most_threads: usize,

@@ -16,6 +16,7 @@ mod shuffle;
 mod splits;
 mod workers;
 
+pub use memory::small_input;
 pub use splits::{Division, Files};
 pub use workers::Workers;
 
@@ -157,7 +158,7 @@ impl<'a> Run<'a> {
                 let error =
                     Error::failed(format!("the right side of this join must fit in memory, but is over {most}"))
                         .hint("put the smaller side on the right, take fewer of its columns, or raise `memory_limit`");
-                Err(Error { statement: Some(pipeline.statement), ..error })
+                Err(Error { statement: Some(pipeline.statement), overfull: true, ..error })
             }
         }
     }
@@ -211,6 +212,7 @@ impl<'a> Run<'a> {
         }
         Err(Error {
             statement: Some(self.job.stages[stage].pipelines[pipeline].statement),
+            input: self.job.stages[stage].source.input().unwrap_or(0),
             ..Error::in_data(place, failure.fault)
         })
     }

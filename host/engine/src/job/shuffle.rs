@@ -50,7 +50,7 @@ impl Shuffle {
             Source::OneRow | Source::Scan(_) => Blocks::Rows(Pile::default(), None),
             Source::Head { limit } => Blocks::Rows(Pile::default(), Some(limit)),
             Source::Groups { .. } => Blocks::Groups(partitions.map(|_| Pile::default()).collect()),
-            Source::Pairs => Blocks::Streams(partitions.map(|_| Vec::new()).collect(), None),
+            Source::Partitions => Blocks::Streams(partitions.map(|_| Vec::new()).collect(), None),
             Source::Sorted { limit: None } => Blocks::Sorted(Vec::new()),
             Source::Sorted { limit } => Blocks::Streams(vec![Vec::new()], limit),
         };

@@ -6,8 +6,7 @@ use weir_ql::settings::Settings;
 use weir_spec::{Format, Framing, Sink, Stage};
 
 const MIB: u64 = 1 << 20;
-/// About how much text a compressed byte stands for.
-const INFLATION: u64 = 5;
+
 /// Tiny splits of a large input would take more memory to list than to read.
 const MOST_TASKS: u64 = 1 << 22;
 
@@ -39,7 +38,7 @@ pub struct MapTasks {
 }
 
 fn weight(open: &Arc<OpenFile>) -> u64 {
-    open.file.size().map_or(1024 * MIB, |size| if open.file.is_plain() { size } else { size * INFLATION })
+    open.weight()
 }
 
 impl Division {

@@ -64,7 +64,7 @@ impl TableOutput {
         output: &script::Output,
         table: &Table,
         only: Option<String>,
-        input: Option<&OpenInput>,
+        inputs: &[Option<std::sync::Arc<OpenInput>>],
     ) -> Result<TableOutput> {
         let Place::Table { insert: statement, keys } = &output.place else { unreachable!("the caller has looked") };
         let mode = if statement.overwrites {
@@ -73,7 +73,9 @@ impl TableOutput {
             Mode::Append
         };
         let mut insert = table.insert(mode)?;
-        if let Some(files) = input.map(|input| input.snapshot_of(table)).transpose()?.flatten() {
+        if let Some(files) =
+            inputs.iter().flatten().find_map(|input| input.snapshot_of(table).transpose()).transpose()?
+        {
             insert.has_read(files);
         }
         Ok(TableOutput {

@@ -15,6 +15,8 @@ use weir_storage::{Location, cause, check_replaceable, read_text, would_find};
 pub struct Dependencies {
     /// For each step, the last earlier one that writes something it reads.
     pub written_by: Vec<Option<usize>>,
+    /// Whether some of that is files, and not a table, whose columns are known beforehand.
+    pub waits: Vec<bool>,
 }
 
 struct Written<'a> {
@@ -25,7 +27,7 @@ struct Written<'a> {
 
 /// The delimited text that the given steps write.
 pub fn own_outputs(steps: &[Step], folder: &Path) -> Vec<OwnOutput> {
-    let outputs = steps.iter().flat_map(|step| step.outputs.iter().chain(&step.rejects));
+    let outputs = steps.iter().flat_map(|step| step.all_outputs());
     let is_delimited = |output: &&Output| matches!(output.encoding, Encoding::Delimited { .. });
     let files = outputs.filter(is_delimited).filter_map(|output| Some((&output.file()?.path.value, output.header)));
     files.map(|(path, has_header)| OwnOutput { real: Location::resolve(folder, path).real(), has_header }).collect()
@@ -33,19 +35,20 @@ pub fn own_outputs(steps: &[Step], folder: &Path) -> Vec<OwnOutput> {
 
 /// `column_files` are the real locations of those that the script loads.
 pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &str) -> Result<Dependencies> {
-    let (mut written, mut written_by) = (Vec::<Written>::new(), Vec::new());
+    let (mut written, mut written_by, mut waits) = (Vec::<Written>::new(), Vec::new(), Vec::new());
     for (index, step) in steps.iter().enumerate() {
-        let patterns = || step.input.iter().flat_map(|input| &input.paths);
+        let patterns = || step.all_inputs().flat_map(|input| &input.paths);
         let reads = |output: &Written| {
             patterns().any(|pattern| would_find(folder, &pattern.value, &output.real, output.file.is_folder))
         };
-        written_by.push(match step.input.as_ref().and_then(|input| input.table.as_ref()) {
-            // Any protobuf file may be one in the table's folder.
-            Some(table) => steps[..index].iter().rposition(|other| {
-                other.changed_table() == Some(table) || other.files().any(|file| file.extension == "pb")
-            }),
-            None => written.iter().rfind(|output| reads(output)).map(|output| output.step),
-        });
+        // Any protobuf file may be one in a table's folder.
+        let changes = |other: &Step| {
+            let mut tables = step.all_inputs().filter_map(|input| input.table.as_ref());
+            tables.any(|table| other.changed_table() == Some(table) || other.files().any(|file| file.extension == "pb"))
+        };
+        let writer = written.iter().rfind(|output| reads(output)).map(|output| output.step);
+        waits.push(writer.is_some());
+        written_by.push(writer.max(steps[..index].iter().rposition(changes)));
         for pattern in patterns() {
             let moved = |output: &&Written| {
                 output.file.path.value != output.file.written_as && output.file.written_as == Path::new(&pattern.value)
@@ -57,12 +60,15 @@ pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &st
                 return Err(pattern.span.error(message).hint(format!("to read that result, write \"{path}\"")).into());
             }
         }
-        let reads_pipe = |step: &Step| step.input.iter().flat_map(|input| &input.paths).any(|path| path.value == "-");
-        if reads_pipe(step)
-            && steps[..index]
-                .iter()
-                .any(|other| reads_pipe(other) && (other.input != step.input || other.settings != step.settings))
-        {
+        let pipes =
+            |step: &Step| step.all_inputs().flat_map(|input| &input.paths).filter(|path| path.value == "-").count();
+        let piped: Vec<_> = steps[..=index].iter().filter(|step| pipes(step) > 0).collect();
+        if piped.iter().any(|step| step.inputs.len() > 1) && piped.iter().copied().map(pipes).sum::<usize>() > 1 {
+            let error =
+                step.span.error("standard input can be read only once, and a query with a join needs it to itself");
+            return Err(error.hint("save the input to a file").into());
+        }
+        if pipes(step) > 0 && piped.iter().any(|other| other.inputs != step.inputs || other.settings != step.settings) {
             let error = step
                 .span
                 .error("standard input can be read only once, so its layout, options and settings cannot change");
@@ -116,7 +122,7 @@ pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &st
             written.push(output);
         }
     }
-    Ok(Dependencies { written_by })
+    Ok(Dependencies { written_by, waits })
 }
 
 fn is_other_than_layout(path: &Path) -> bool {

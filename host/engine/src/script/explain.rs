@@ -1,7 +1,7 @@
 //! The jobs that a script would run.
 
-use super::Session;
-use crate::{Result, input::OpenInput, job::Division};
+use super::{Inputs, Session};
+use crate::{Result, job::Division};
 use serde::Serialize;
 use weir_ql::script::{Action, Output, Place};
 use weir_spec::{Format, Job};
@@ -12,16 +12,23 @@ pub struct Explained {
     pub lines: Vec<usize>,
     /// Each statement's files; `None` is standard output.
     pub outputs: Vec<Vec<Option<String>>>,
-    pub files: Vec<ExplainedFile>,
-    pub split_size: u64,
-    pub map_tasks: usize,
+    #[serde(flatten)]
+    pub input: ExplainedInput,
+    pub joined: Vec<ExplainedInput>,
     pub threads: usize,
     pub reducers: usize,
     /// `None` if it reads what an earlier statement has yet to write.
     pub job: Option<Job>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Default, Serialize)]
+pub struct ExplainedInput {
+    pub files: Vec<ExplainedFile>,
+    pub split_size: u64,
+    pub map_tasks: usize,
+}
+
+#[derive(Clone, Serialize)]
 pub struct ExplainedFile {
     pub name: String,
     pub bytes: Option<u64>,
@@ -35,31 +42,27 @@ impl Session<'_> {
         let (mut jobs, mut covered) = (Vec::new(), Vec::new());
         for index in 0..self.steps.len() {
             if matches!(self.steps[index].action, Action::Query(_)) && !covered.contains(&index) {
-                let input = if self.must_wait(index) { None } else { self.open(index)? };
-                let members = if self.must_wait(index) {
-                    self.may_share_scan(index)
-                } else {
-                    self.sharing_scan(index, input.as_deref())?
-                };
-                jobs.push(self.explain_scan(&members, input.as_deref())?);
+                let inputs = if self.must_wait(index) { Vec::new() } else { self.open(index)? };
+                let members =
+                    if self.must_wait(index) { self.may_share_scan(index) } else { self.sharing_scan(index, &inputs)? };
+                jobs.push(self.explain_scan(&members, &inputs)?);
                 covered.extend(members);
             }
         }
         Ok(jobs)
     }
 
-    fn explain_scan(&self, members: &[usize], input: Option<&OpenInput>) -> Result<Explained> {
+    fn explain_scan(&self, members: &[usize], inputs: &Inputs) -> Result<Explained> {
         let name = |output: &Output| match &output.place {
             Place::Printed => None,
             Place::File(file) => Some(file.path.value.display().to_string()),
             Place::Table { insert, .. } => Some(format!("the table {}", insert.table.value)),
         };
-        let mut explained = Explained {
+        let explained = Explained {
             lines: members.iter().map(|&index| self.steps[index].span.line(self.text)).collect(),
             outputs: members.iter().map(|&index| self.steps[index].outputs.iter().map(name).collect()).collect(),
-            files: Vec::new(),
-            split_size: 0,
-            map_tasks: 0,
+            input: ExplainedInput::default(),
+            joined: Vec::new(),
             threads: 0,
             reducers: 0,
             job: None,
@@ -67,18 +70,22 @@ impl Session<'_> {
         if self.must_wait(members[0]) {
             return Ok(explained);
         }
-        let (job, planned) = self.plan(members, input)?;
-        let files = self.files(planned.first(), input)?;
-        let division =
-            Division::new(std::slice::from_ref(&files), &self.steps[members[0]].settings, self.workers.threads);
-        let map = division.map_tasks(&job.stages[0], &files, 0);
-        explained.files.extend(files.iter().map(|open| ExplainedFile {
-            name: open.file.name.clone(),
-            bytes: open.file.size(),
-            format: open.layout.format.clone(),
-            first_line: open.data_line,
-        }));
-        let (split_size, map_tasks, reducers) = (map.split_size, map.tasks.len(), division.reducers);
-        Ok(Explained { split_size, map_tasks, reducers, threads: self.workers.threads, job: Some(job), ..explained })
+        let (job, planned) = self.plan(members, inputs)?;
+        let files = self.files_of(&job, members[0], &planned[0], inputs)?;
+        let division = Division::new(&files, &self.steps[members[0]].settings, self.workers.threads);
+        let mut scans = vec![ExplainedInput::default(); inputs.len()];
+        for (stage, files) in job.stages.iter().zip(&files) {
+            let (Some(input), map) = (stage.source.input(), division.map_tasks(stage, files, 0)) else { continue };
+            let files = files.iter().map(|open| ExplainedFile {
+                name: open.file.name.clone(),
+                bytes: open.file.size(),
+                format: open.layout.format.clone(),
+                first_line: open.data_line,
+            });
+            scans[input] =
+                ExplainedInput { files: files.collect(), split_size: map.split_size, map_tasks: map.tasks.len() };
+        }
+        let (input, reducers) = (scans.remove(0), division.reducers);
+        Ok(Explained { input, joined: scans, reducers, threads: self.workers.threads, job: Some(job), ..explained })
     }
 }

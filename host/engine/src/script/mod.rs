@@ -9,8 +9,9 @@ mod loader;
 mod planning;
 mod scan;
 mod steps;
+mod survey;
 
-pub use explain::{Explained, ExplainedFile};
+pub use explain::{Explained, ExplainedFile, ExplainedInput};
 
 pub use loader::Loader;
 
@@ -23,7 +24,12 @@ use crate::{
 };
 use conflicts::Dependencies;
 
-use std::{cell::RefCell, collections::HashMap, path::Path, sync::Arc};
+use std::{
+    cell::RefCell,
+    collections::{HashMap, HashSet},
+    path::Path,
+    sync::Arc,
+};
 
 use weir_catalog::Table;
 use weir_ql::{
@@ -41,6 +47,9 @@ pub struct Script<'a> {
     pub arguments: &'a Arguments,
 }
 
+/// A step's inputs.
+type Inputs = [Option<Arc<OpenInput>>];
+
 /// A script that has passed all the checks that can be made before it runs.
 pub struct Session<'a> {
     text: &'a str,
@@ -52,8 +61,10 @@ pub struct Session<'a> {
     console: &'a dyn Console,
     /// Inputs by their identity, and by the last step before them that changes what they hold.
     inputs: HashMap<(*const Input, Option<usize>), Arc<OpenInput>>,
-    /// The schemas that surveys have settled, by step.
-    surveyed: RefCell<HashMap<usize, Schema>>,
+    /// The schemas that surveys have settled, by step and input.
+    surveyed: RefCell<HashMap<(usize, usize), Schema>>,
+    /// The steps that have a join whose right side was larger than it looked.
+    overfull: RefCell<HashSet<usize>>,
     tables: Tables<'a>,
     /// For each insert, its table and the partition that it names.
     targets: HashMap<usize, (Table, Option<String>)>,
@@ -91,10 +102,22 @@ impl<'a> Session<'a> {
         }
         let dependencies = conflicts::check(&steps, &column_files.borrow(), folder, text)?;
         let workers = Workers::new(sandbox, control);
-        let (inputs, surveyed, targets) = Default::default();
+        let (inputs, surveyed, overfull, targets) = Default::default();
         let tables = Tables::new(folder);
-        let mut session =
-            Session { text, folder, steps, dependencies, workers, loader, console, inputs, surveyed, tables, targets };
+        let mut session = Session {
+            text,
+            folder,
+            steps,
+            dependencies,
+            workers,
+            loader,
+            console,
+            inputs,
+            surveyed,
+            overfull,
+            tables,
+            targets,
+        };
         for index in 0..session.steps.len() {
             session.check_step(index).map_err(|error| error.at(session.steps[index].span))?;
         }
@@ -103,8 +126,7 @@ impl<'a> Session<'a> {
 
     /// Whether a step reads files that an earlier one has yet to write.
     fn must_wait(&self, index: usize) -> bool {
-        self.dependencies.written_by[index].is_some()
-            && self.steps[index].input.as_ref().is_some_and(|input| input.table.is_none())
+        self.dependencies.waits[index]
     }
 
     /// The lines of the statements that cannot be checked until an earlier one has written their input.
@@ -128,9 +150,9 @@ impl<'a> Session<'a> {
         if self.must_wait(index) {
             return Ok(());
         }
-        let (input, step) = (self.open(index)?, &self.steps[index]);
+        let (inputs, step) = (self.open(index)?, &self.steps[index]);
         match &step.action {
-            Action::Query(_) => match self.plan_alone(index, input.as_deref())? {
+            Action::Query(_) => match self.plan_alone(index, &inputs)? {
                 (job, _) if self.hands_over_output(index, &job).is_some() => Ok(()),
                 (job, _) => self.loader.bind(&job.udfs, &step.settings).map(drop),
             },
@@ -155,12 +177,16 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn open(&mut self, index: usize) -> Result<Option<Arc<OpenInput>>> {
+    fn open(&mut self, index: usize) -> Result<Vec<Option<Arc<OpenInput>>>> {
+        self.workers.set_threads(self.steps[index].settings.threads);
+        let inputs = self.steps[index].inputs.clone();
+        inputs.iter().map(|input| input.as_ref().map(|input| self.open_one(index, input)).transpose()).collect()
+    }
+
+    fn open_one(&mut self, index: usize, input: &Arc<Input>) -> Result<Arc<OpenInput>> {
         let step = &self.steps[index];
-        self.workers.set_threads(step.settings.threads);
-        let Some(input) = &step.input else { return Ok(None) };
         if let Some(name) = &input.table {
-            return Ok(Some(Arc::new(OpenInput::of_table(self.tables.get(name, &step.settings)?, self.folder)?)));
+            return Ok(Arc::new(OpenInput::of_table(self.tables.get(name, &step.settings)?, self.folder)?));
         }
         let key = (Arc::as_ptr(input), self.dependencies.written_by[index]);
         if !self.inputs.contains_key(&key) {
@@ -172,12 +198,12 @@ impl<'a> Session<'a> {
             open.notes.iter().for_each(|note| self.console.note(note));
             self.inputs.insert(key, Arc::new(open));
         }
-        Ok(self.inputs.get(&key).cloned())
+        Ok(self.inputs[&key].clone())
     }
 
     /// The columns that a `Describe` lists.
     pub fn describe(&mut self, index: usize) -> Result<Vec<Declared>> {
-        let mut schema = self.open(index)?.map(|input| input.schema.clone()).unwrap_or_default();
+        let mut schema = self.open(index)?.remove(0).map(|input| input.schema.clone()).unwrap_or_default();
         let Action::Describe(context) = &self.steps[index].action else {
             unreachable!("the caller knows the statement")
         };
@@ -190,7 +216,7 @@ impl<'a> Session<'a> {
                 };
             }
         }
-        let mut columns = Planner::new(self.text, true).describe(&schema, context)?;
+        let mut columns = Planner::new(self.text).describe(&schema, context)?;
         let known = |leaf: &Type| if *leaf == Type::Null { Type::String } else { leaf.clone() };
         columns.iter_mut().for_each(|column| column.ty = column.ty.with_leaves(&known));
         Ok(columns)

@@ -1,77 +1,108 @@
 //! Plans queries, and finds those that can share a scan.
 
-use super::Session;
-use crate::{Error, Result, input::OpenInput};
+use super::{Inputs, Session, survey::Read};
+use crate::{Error, Result, input::OpenFile, job::small_input};
 use std::{path::Path, sync::Arc};
 use weir_ql::{
-    plan::{Planned, Planner, Schema},
-    script::{Action, ErrorAction, Step},
+    plan::{Needs, Offer, Planned, Planner},
+    script::{Action, Step},
 };
-use weir_spec::{Constant, Doubt, Job, Tolerance};
+use weir_spec::{Constant, Doubt, Job};
 use weir_storage::Location;
 
 impl Session<'_> {
-    pub(super) fn schema(&self, step: usize, input: Option<&OpenInput>) -> Schema {
-        self.surveyed.borrow().get(&step).or(input.map(|input| &input.schema)).cloned().unwrap_or_default()
-    }
-
-    /// What a scan does with bad rows, unless it fails on them.
-    pub(super) fn tolerance(&self, step: usize, doubt: Doubt) -> Option<Tolerance> {
-        let action = self.steps[step].input.as_ref()?.on_error.action;
-        let keeps_rejects = self.steps[step].rejects.is_some();
-        (action != ErrorAction::Fail).then_some(Tolerance { blanks: action == ErrorAction::Null, keeps_rejects, doubt })
+    fn offer(&self, read: Read) -> Result<Offer> {
+        let (schema, settings) = (self.schema(read), &self.steps[read.step].settings);
+        let doubt = match (schema.is_sample, read.input.can_be_read_again()) {
+            (true, true) => Doubt::All,
+            (true, false) => Doubt::AllButWords,
+            (false, _) => Doubt::None,
+        };
+        let may_be_held = read.at > 0 && !self.overfull.borrow().contains(&read.step);
+        let is_small = may_be_held && read.input.weight()? <= small_input(settings.memory_limit);
+        Ok(Offer { schema: Some(schema), is_small, tolerance: self.tolerance(read, doubt) })
     }
 
     /// Plans the given steps as one job.
-    pub(super) fn plan(&self, members: &[usize], input: Option<&OpenInput>) -> Result<(Job, Vec<Planned>)> {
-        let (mut planner, mut planned) = (Planner::new(self.text, input.is_some()), Vec::new());
-        for &index in members {
-            let Step { action: Action::Query(query), outputs, .. } = &self.steps[index] else {
+    pub(super) fn plan(&self, members: &[usize], inputs: &Inputs) -> Result<(Job, Vec<Planned>)> {
+        let (mut planner, mut planned) = (Planner::new(self.text), Vec::new());
+        for &step in members {
+            let Step { action: Action::Query(query), outputs, .. } = &self.steps[step] else {
                 unreachable!("only queries scan")
             };
-            planned.push(planner.add_query(query, &self.schema(index, input), outputs)?);
+            let mut offers = vec![Offer { is_small: true, ..Offer::default() }; inputs.len()];
+            for read in Read::all(step, inputs) {
+                offers[read.at] = self.offer(read)?;
+            }
+            planned.push(planner.add_query(query, offers, outputs)?);
         }
-        let doubt = match input.filter(|_| self.schema(members[0], input).is_sample) {
-            Some(input) if input.can_be_read_again() => Doubt::All,
-            Some(_) => Doubt::AllButWords,
-            None => Doubt::None,
-        };
-        let tolerance = self.tolerance(members[0], doubt);
-        tolerance.iter().for_each(|_| planner.check_all_columns());
-        Ok((planner.finish(tolerance), planned))
+        Ok((planner.finish(), planned))
     }
 
     /// Plans one query. The whole input is searched before a key is called unknown, or a value ambiguous.
-    pub(super) fn plan_alone(&self, index: usize, input: Option<&OpenInput>) -> Result<(Job, Planned)> {
-        let (step, schema) = (&self.steps[index], self.schema(index, input));
-        let searchable = input.filter(|input| schema.is_sample && input.can_be_read_again());
-        let (job, planned) = match (self.plan(&[index], input), searchable) {
-            (Err(error), Some(input)) if error.diagnostic.is_unknown_name && schema.has_keys && schema.inferred => {
-                return self.survey(&[index], None, input).and_then(|_| self.plan_alone(index, Some(input)));
+    pub(super) fn plan_alone(&self, index: usize, inputs: &Inputs) -> Result<(Job, Planned)> {
+        let (job, planned) = match self.plan(&[index], inputs) {
+            Err(error) if error.diagnostic.is_unknown_name => {
+                let may_have_more_keys =
+                    |&read: &Read| self.can_survey(read) && read.input.schema.has_keys && read.input.schema.inferred;
+                return match Read::all(index, inputs).find(may_have_more_keys) {
+                    Some(read) => self.survey(&[index], read, None).and_then(|_| self.plan_alone(index, inputs)),
+                    None if inputs.iter().flatten().any(|input| input.is_empty()) => {
+                        Err(error
+                            .hint("the input is empty, so it has no columns; with a declared layout it gives no rows"))
+                    }
+                    None => Err(error),
+                };
             }
-            (Err(error), _) if error.diagnostic.is_unknown_name && input.is_some_and(OpenInput::is_empty) => {
-                return Err(
-                    error.hint("the input is empty, so it has no columns; with a declared layout it gives no rows")
-                );
-            }
-            (planned, _) => planned.map(|(job, mut planned)| (job, planned.remove(0)))?,
+            planned => planned.map(|(job, mut planned)| (job, planned.remove(0)))?,
         };
-        let mut used = planned.typed.iter().map(|&column| &schema.columns[column]);
-        if let Some((name, fault)) = used.find_map(|column| Some((&column.declared.name, column.ambiguity.clone()?))) {
-            let Some(input) = searchable else {
-                return Err(Error::in_data(&format!("column `{name}`"), fault).at(step.span));
-            };
-            return self.survey(&[index], Some(&planned), input).and_then(|_| self.plan_alone(index, Some(input)));
-        }
-        if let Some(input) =
-            input.filter(|_| step.input.as_ref().is_some_and(|input| !input.missing_is_null && input.table.is_none()))
-            && let Some((file, column)) =
-                input.lacking(&input.select(planned.file_filter.as_ref(), &self.workers)?, &planned.reads)
-        {
-            let error = step.span.error(format!("{file} has no column `{column}`"));
-            return Err(error.hint("to read it as NULL there, say so: with (missing = 'null')").into());
+        for read in Read::all(index, inputs) {
+            let (schema, needs) = (self.schema(read), &planned.needs[read.at]);
+            let mut used = needs.typed.iter().map(|&column| &schema.columns[column]);
+            match used.find_map(|column| Some((&column.declared.name, column.ambiguity.clone()?))) {
+                Some(_) if self.can_survey(read) => {
+                    return self.survey(&[index], read, Some(needs)).and_then(|_| self.plan_alone(index, inputs));
+                }
+                Some((name, fault)) => {
+                    return Err(Error::in_data(&format!("column `{name}`"), fault).at(self.steps[index].span));
+                }
+                None => self.check_has_columns(read, needs)?,
+            }
         }
         Ok((job, planned))
+    }
+
+    fn check_has_columns(&self, read: Read, needs: &Needs) -> Result<()> {
+        if self.declared(read).missing_is_null || self.declared(read).table.is_some() {
+            return Ok(());
+        }
+        let Some((file, column)) = read.input.lacking(&self.selected(read, Some(needs))?, &needs.reads) else {
+            return Ok(());
+        };
+        let error = self.steps[read.step].span.error(format!("{file} has no column `{column}`"));
+        Err(error.hint("to read it as NULL there, say so: with (missing = 'null')").into())
+    }
+
+    fn selected(&self, read: Read, needs: Option<&Needs>) -> Result<Vec<usize>> {
+        read.input.select(needs.and_then(|needs| needs.file_filter.as_ref()), &self.workers)
+    }
+
+    /// The files of an input that a query needs, or all.
+    pub(super) fn files(&self, read: Read, needs: Option<&Needs>) -> Result<Vec<Arc<OpenFile>>> {
+        read.input.files(&self.selected(read, needs)?, &self.workers)
+    }
+
+    /// The files of each of the job's stages.
+    pub(super) fn files_of(
+        &self,
+        job: &Job,
+        step: usize,
+        planned: &Planned,
+        inputs: &Inputs,
+    ) -> Result<Vec<Vec<Arc<OpenFile>>>> {
+        let reads =
+            job.stages.iter().map(|stage| Read::all(step, inputs).find(|read| Some(read.at) == stage.source.input()));
+        reads.map(|read| read.map_or(Ok(Vec::new()), |read| self.files(read, Some(&planned.needs[read.at])))).collect()
     }
 
     /// The last earlier step that writes a file which this query hands to a function.
@@ -88,12 +119,13 @@ impl Session<'_> {
         self.steps[..index].iter().rposition(writes)
     }
 
-    /// The queries from `first` on that read the same input as it is then.
+    /// The queries from `first` on that read the same input as it is then, and join nothing to it.
     pub(super) fn may_share_scan(&self, first: usize) -> Vec<usize> {
         let (lead, written_by) = (&self.steps[first], &self.dependencies.written_by);
         let is_alike = |&index: &usize| {
             let step = &self.steps[index];
-            let same_input = lead.input.as_ref().zip(step.input.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+            let same_input =
+                matches!((&lead.inputs[..], &step.inputs[..]), ([Some(a)], [Some(b)]) if Arc::ptr_eq(a, b));
             // An insert goes to its table as the statements before it leave that.
             let redefines = |other: &Step| matches!(other.action, Action::Table(..)) && other.changed_table().is_some();
             matches!(step.action, Action::Query(_))
@@ -106,12 +138,12 @@ impl Session<'_> {
     }
 
     /// Those of them that need the same files, and nothing else that a step in between writes.
-    pub(super) fn sharing_scan(&self, first: usize, input: Option<&OpenInput>) -> Result<Vec<usize>> {
+    pub(super) fn sharing_scan(&self, first: usize, inputs: &Inputs) -> Result<Vec<usize>> {
         let needs = |index: usize| {
-            let (job, planned) = self.plan_alone(index, input)?;
-            let files = input.map(|input| input.select(planned.file_filter.as_ref(), &self.workers)).transpose()?;
+            let ((job, planned), read) = (self.plan_alone(index, inputs)?, Read::all(index, inputs).next());
+            let files = read.map(|read| self.selected(read, planned.needs.first())).transpose()?;
             // Which rows are bad depends on every column's type.
-            let schema = self.tolerance(index, Doubt::None).map(|_| self.schema(index, input));
+            let schema = read.filter(|&read| self.tolerates(read)).map(|read| self.schema(read));
             Ok::<_, Error>((self.hands_over_output(index, &job).is_none_or(|writer| writer < first), files, schema))
         };
         let lead = needs(first)?;

@@ -4,117 +4,84 @@
 //! surveyed in full, and the scan runs again with the types that the survey shows. The other statements keep theirs, so
 //! none depends on its neighbours.
 
-use super::Session;
+use super::{Inputs, Session, survey::Read};
 use crate::{
     Error, Result, Status,
-    input::{OpenFile, OpenInput},
-    job::{self, Outputs, Work},
+    input::OpenFile,
+    job::{self, Files, Outputs, Work},
     output::{BadRows, Output, TableOutput},
 };
-use std::sync::Arc;
-use weir_ql::plan::{Planned, Planner};
+use weir_ql::plan::Planned;
 use weir_sandbox::Piece;
-use weir_spec::{Census, Doubt, Job, Tally, Target, from_wire};
+use weir_spec::{Job, Tally, Target};
 
 impl<'a> Session<'a> {
-    /// The files that a query needs.
-    pub(super) fn files(&self, planned: Option<&Planned>, input: Option<&OpenInput>) -> Result<Vec<Arc<OpenFile>>> {
-        let Some(input) = input else { return Ok(Vec::new()) };
-        input.files(
-            &input.select(planned.and_then(|planned| planned.file_filter.as_ref()), &self.workers)?,
-            &self.workers,
-        )
-    }
-
     /// Gives the number of reducers.
-    fn run_job(&self, job: &Job, step: usize, files: &[Arc<OpenFile>], outputs: &mut dyn Outputs) -> Result<usize> {
-        let (settings, files) = (&self.steps[step].settings, &[files.to_vec()]);
+    pub(super) fn run_job(&self, job: &Job, step: usize, files: &Files, outputs: &mut dyn Outputs) -> Result<usize> {
+        let settings = &self.steps[step].settings;
         let work = Work { job, files, udfs: self.loader.bind(&job.udfs, settings)?, settings, folder: self.folder };
         let log = |function: &str, line: &str| self.console.log(&format!("{function}: {line}"));
         job::run(work, &self.workers, outputs, &log)
     }
 
     /// Gives each member's staged outputs.
-    pub(super) fn scan(&self, members: &[usize], input: Option<&OpenInput>) -> Result<Vec<Vec<Output<'a>>>> {
+    pub(super) fn scan(&self, members: &[usize], inputs: &Inputs) -> Result<Vec<Vec<Output<'a>>>> {
         // The misfit that led to this attempt.
         let mut cause: Option<Error> = None;
         // With bad rows tolerated, all have the same schema.
-        let together = |statement: usize| {
-            if self.tolerance(members[0], Doubt::None).is_some() { members } else { &members[statement..=statement] }
+        let survey = |read: Read, planned: &Planned| {
+            let steps = if self.tolerates(read) { members } else { &[read.step] };
+            self.survey(steps, read, Some(&planned.needs[read.at]))
         };
         loop {
             let alone = members
                 .iter()
                 .filter(|_| cause.is_some())
-                .try_for_each(|&index| self.plan_alone(index, input).map(drop));
+                .try_for_each(|&index| self.plan_alone(index, inputs).map(drop));
             let (job, planned) =
-                alone.and_then(|()| self.plan(members, input)).map_err(|error| after_widening(error, cause.take()))?;
-            let is_doubtful = |&statement: &usize| self.must_survey(members[statement], &planned[statement], input);
-            if let Some((statement, input)) = (0..members.len()).find(is_doubtful).zip(input) {
-                self.survey(together(statement), Some(&planned[statement]), input)?;
+                alone.and_then(|()| self.plan(members, inputs)).map_err(|error| after_widening(error, cause.take()))?;
+            let mut reads = members
+                .iter()
+                .zip(&planned)
+                .flat_map(|(&step, planned)| Read::all(step, inputs).map(move |read| (read, planned)));
+            if let Some((read, planned)) = reads.find(|&(read, planned)| self.must_survey(read, planned)) {
+                survey(read, planned)?;
                 continue;
             }
-            let (files, mut staged) = (self.files(planned.first(), input)?, self.staged(members, &planned, input)?);
+            let files = self.files_of(&job, members[0], &planned[0], inputs)?;
+            let mut staged = self.staged(&job, members, &planned, inputs)?;
             let error = match self.run_job(&job, members[0], &files, &mut staged) {
-                Ok(reducers) => return staged.bad_rows.report(self.console).and_then(|()| staged.seal(&job, reducers)),
+                Ok(reducers) => {
+                    staged.bad_rows.iter().try_for_each(|bad_rows| bad_rows.report(self.console))?;
+                    return staged.seal(&job, reducers);
+                }
                 Err(error) => error,
             };
             let Some(statement) = error.statement else { return Err(error) };
-            let error = error.at(self.steps[members[statement]].span);
-            let Some(input) = input.filter(|_| error.misfit && self.schema(members[statement], input).is_sample) else {
-                return Err(error);
-            };
-            if !input.can_be_read_again() || staged.outputs.iter().flatten().any(Output::has_printed) {
-                return Err(too_late_to_widen(error, input));
+            let (step, can_repeat) =
+                (members[statement], inputs.iter().flatten().all(|input| input.can_be_read_again()));
+            let error = error.at(self.steps[step].span);
+            if error.overfull && can_repeat && self.overfull.borrow_mut().insert(step) {
+                continue;
             }
-            if !self.survey(together(statement), Some(&planned[statement]), input)?
-                && self.tolerance(members[0], Doubt::None).is_none()
-            {
+            let misread = Read::all(step, inputs)
+                .find(|&read| error.misfit && read.at == error.input && self.schema(read).is_sample);
+            let Some(read) = misread else { return Err(error) };
+            if !can_repeat || staged.outputs.iter().flatten().any(Output::has_printed) {
+                return Err(too_late_to_widen(error, can_repeat));
+            }
+            if !survey(read, &planned[statement])? && !self.tolerates(read) {
                 return Err(error);
             }
             cause = Some(error);
         }
     }
 
-    /// What the sample has not shown can wait until it is met, unless rows may have been printed by then. Markers cannot
-    /// wait, since they are NULL or text depending on the type.
-    fn must_survey(&self, step: usize, planned: &Planned, input: Option<&OpenInput>) -> bool {
-        let schema = self.schema(step, input);
-        let Some(input) = input.filter(|input| schema.inferred && schema.is_sample && input.can_be_read_again()) else {
-            return false;
-        };
-        let prints = self.steps[step].outputs[0].is_printed() && planned.streams;
-        let is_open = |&column: &usize| input.sample.is_blank(column).is_some_and(|has_markers| prints || has_markers);
-        planned.reads.iter().any(is_open) || (prints && planned.takes_all_keys)
-    }
-
-    /// Gives these steps the schema that all the values show of the columns that a query reads, or of every column. Says
-    /// whether that has changed any.
-    pub(super) fn survey(&self, steps: &[usize], planned: Option<&Planned>, input: &OpenInput) -> Result<bool> {
-        let (step, schema, tolerance) = (&self.steps[steps[0]], &input.schema, self.tolerance(steps[0], Doubt::None));
-        let is_wanted =
-            |column: &usize| tolerance.is_some() || planned.is_none_or(|planned| planned.reads.contains(column));
-        let declared = step.input.as_ref().map_or(&[][..], |input| &input.declared);
-        let columns = input.sample.unsettled(schema, declared, (0..schema.columns.len()).filter(is_wanted));
-        let mut planner = Planner::new(self.text, true);
-        planner.add_survey(schema, &columns, input.sample.options.date_format.clone());
-        let (job, mut found) = (planner.finish(tolerance), Survey(vec![Census::default(); columns.len().max(1)]));
-        self.workers.control.within(step.settings.timeout, || {
-            self.run_job(&job, steps[0], &self.files(planned, Some(input))?, &mut found)
-        })?;
-        let widened = match schema.has_keys {
-            true => input.sample.with_all_keys(schema, found.0.remove(0))?,
-            false => input.sample.widened(schema, &columns, found.0),
-        };
-        self.surveyed.borrow_mut().extend(steps.iter().map(|&step| (step, widened.clone())));
-        Ok(widened.columns != schema.columns)
-    }
-
-    fn staged(&self, members: &[usize], planned: &[Planned], input: Option<&OpenInput>) -> Result<StagedOutputs<'a>> {
+    fn staged(&self, job: &Job, members: &[usize], planned: &[Planned], inputs: &Inputs) -> Result<StagedOutputs<'a>> {
         let outputs_of = |(&index, planned): (&usize, &Planned)| {
             let output = |spec| match self.targets.get(&index) {
                 Some((table, partition)) => {
-                    Ok(Output::Table(Box::new(TableOutput::begin(spec, table, partition.clone(), input)?)))
+                    Ok(Output::Table(Box::new(TableOutput::begin(spec, table, partition.clone(), inputs)?)))
                 }
                 None => self.output(spec, &planned.columns),
             };
@@ -130,15 +97,16 @@ impl<'a> Session<'a> {
         let in_a_row = members.iter().zip(members[0]..).take_while(|&(&index, next)| index == next).count();
         outputs[..in_a_row].iter_mut().flatten().any(Output::allow_streaming);
         let lead = &self.steps[members[0]];
-        let rejects = lead
-            .rejects
-            .as_ref()
-            .map(|spec| self.output(spec, &BadRows::columns()).map(|output| (output, spec.encoding.clone())))
-            .transpose()?;
-        Ok(StagedOutputs {
-            outputs,
-            bad_rows: lead.input.as_ref().map(|input| BadRows::new(&input.on_error, rejects)).unwrap_or_default(),
-        })
+        let bad_rows = |(at, input): (usize, &Option<std::sync::Arc<weir_ql::script::Input>>)| {
+            let rejects = lead.rejects.iter().find(|(input, _)| *input == at);
+            let rejects = rejects
+                .map(|(_, spec)| self.output(spec, &BadRows::columns()).map(|output| (output, spec.encoding.clone())));
+            input
+                .as_ref()
+                .map_or(Ok(BadRows::default()), |input| Ok(BadRows::new(&input.on_error, rejects.transpose()?)))
+        };
+        let bad_rows = lead.inputs.iter().enumerate().map(bad_rows).collect::<Result<_>>()?;
+        Ok(StagedOutputs { outputs, bad_rows, inputs: job.stages.iter().map(|stage| stage.source.input()).collect() })
     }
 }
 
@@ -150,12 +118,9 @@ fn after_widening(mut error: Error, cause: Option<Error>) -> Error {
     error
 }
 
-fn too_late_to_widen(mut error: Error, input: &OpenInput) -> Error {
-    let obstacle = if input.can_be_read_again() {
-        "rows are already printed (`tofile` avoids that)"
-    } else {
-        "a pipe cannot be read again"
-    };
+fn too_late_to_widen(mut error: Error, can_repeat: bool) -> Error {
+    let obstacle =
+        if can_repeat { "rows are already printed (`tofile` avoids that)" } else { "a pipe cannot be read again" };
     error.diagnostic.notes.push(format!(
         "the type was inferred from the first rows and cannot be changed now, because {obstacle}; `weir describe FILE > x.cols` \
          writes a layout to correct, and `ResetColumn \"x.cols\"` declares it"
@@ -165,7 +130,10 @@ fn too_late_to_widen(mut error: Error, input: &OpenInput) -> Error {
 
 struct StagedOutputs<'a> {
     outputs: Vec<Vec<Output<'a>>>,
-    bad_rows: BadRows<'a>,
+    /// By input.
+    bad_rows: Vec<BadRows<'a>>,
+    /// The input that each stage scans.
+    inputs: Vec<Option<usize>>,
 }
 
 impl<'a> StagedOutputs<'a> {
@@ -179,7 +147,7 @@ impl<'a> StagedOutputs<'a> {
                 }
             }
         }
-        if let Some((mut rejects, _)) = self.bad_rows.rejects {
+        for (mut rejects, _) in self.bad_rows.into_iter().filter_map(|bad_rows| bad_rows.rejects) {
             rejects.seal(1)?;
             self.outputs[0].push(rejects);
         }
@@ -193,22 +161,7 @@ impl Outputs for StagedOutputs<'_> {
         written.map_err(|error| Error { statement: Some(statement), ..error })
     }
 
-    fn tally(&mut self, _stage: usize, file: &OpenFile, first_line: u64, tally: Tally) -> Result<()> {
-        self.bad_rows.add(file, first_line, tally)
-    }
-}
-
-struct Survey(Vec<Census>);
-
-impl Outputs for Survey {
-    fn write(&mut self, _statement: usize, _output: usize, _part: usize, piece: Piece) -> Result<()> {
-        let found: Vec<Census> = from_wire(&piece.bytes).map_err(|fault| Error::in_data("", fault))?;
-        self.0.iter_mut().zip(&found).for_each(|(total, found)| total.merge(found));
-        Ok(())
-    }
-
-    /// The scan that follows reports them.
-    fn tally(&mut self, _stage: usize, _file: &OpenFile, _first_line: u64, _tally: Tally) -> Result<()> {
-        Ok(())
+    fn tally(&mut self, stage: usize, file: &OpenFile, first_line: u64, tally: Tally) -> Result<()> {
+        self.bad_rows[self.inputs[stage].expect("only a scan has bad rows")].add(file, first_line, tally)
     }
 }

@@ -38,9 +38,7 @@ impl<'a> Session<'a> {
             }
             self.workers.control.check()?;
             let step = &self.steps[index];
-            for (output, spec) in
-                staged.remove(&index).into_iter().flatten().zip(step.outputs.iter().chain(&step.rejects))
-            {
+            for (output, spec) in staged.remove(&index).into_iter().flatten().zip(step.all_outputs()) {
                 match (output.commit().map_err(|error| error.at(span))?, spec.file()) {
                     (Committed::Written(name), _) => written.push(name),
                     (Committed::Sheet(sheet), Some(file)) => {
@@ -116,13 +114,13 @@ impl<'a> Session<'a> {
     }
 
     fn stage_queries(&mut self, first: usize) -> Result<Vec<(usize, Vec<Output<'a>>)>> {
-        let input = self.open(first)?;
+        let inputs = self.open(first)?;
         for index in self.may_share_scan(first) {
             self.find_target(index)?;
         }
         self.workers.control.within(self.steps[first].settings.timeout, || {
-            let members = self.sharing_scan(first, input.as_deref())?;
-            let outputs = self.scan(&members, input.as_deref())?;
+            let members = self.sharing_scan(first, &inputs)?;
+            let outputs = self.scan(&members, &inputs)?;
             Ok(members.into_iter().zip(outputs).collect())
         })
     }

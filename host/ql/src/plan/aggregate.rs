@@ -22,8 +22,8 @@ const PLACEHOLDER: usize = 1 << 30;
 #[derive(Default)]
 pub struct Aggregates(Vec<Use>);
 
-#[derive(PartialEq)]
-struct Use {
+#[derive(Clone, PartialEq)]
+pub struct Use {
     function: String,
     udf: Option<UdfCall>,
     /// The values that must be made distinct first, if any. `argument` is then about them, and not the input.
@@ -32,16 +32,51 @@ struct Use {
     argument: Expr,
 }
 
+impl Use {
+    pub fn name(&self) -> &str {
+        &self.function
+    }
+
+    /// Its expressions over the input.
+    pub fn inputs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let argument = self.distinct.is_empty().then_some(&mut self.argument);
+        self.distinct.iter_mut().chain(argument)
+    }
+
+    fn aggregate(&self) -> Aggregate {
+        Aggregate { function: self.function.clone(), udf: self.udf.clone(), argument: self.argument.ty.clone() }
+    }
+
+    /// Unless it needs a stage of its own.
+    pub fn as_plain(&self) -> Option<Aggregate> {
+        self.distinct.is_empty().then(|| self.aggregate())
+    }
+}
+
 pub fn has_aggregate(expr: &Expr) -> bool {
     expr.any(&mut |part| matches!(part.op, Op::Column(PLACEHOLDER..)))
 }
 
 impl Aggregates {
+    pub fn of(uses: Vec<Use>) -> Aggregates {
+        Aggregates(uses)
+    }
+
+    /// Puts in place of each of these what `with` makes of it and its type.
+    pub fn replaced_in(&self, mut expr: Expr, with: &mut impl FnMut(Use, Type) -> Result<Expr>) -> Result<Expr> {
+        if let Op::Column(at @ PLACEHOLDER..) = expr.op {
+            return with(self.0[at - PLACEHOLDER].clone(), expr.ty);
+        }
+        expr.args = expr.args.into_iter().map(|arg| self.replaced_in(arg, with)).collect::<Result<_>>()?;
+        Ok(expr)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     pub fn forbid(&self, expr: &Expr, span: Span, place: &str) -> Result<()> {
+        super::window::forbid_window(expr, span, place)?;
         if self.is_empty() || !has_aggregate(expr) {
             return Ok(());
         }
@@ -257,12 +292,7 @@ impl Planner<'_> {
         let sources: Vec<_> =
             branches.iter().map(|distinct| (!distinct.is_empty()).then(|| first_step(distinct))).collect();
 
-        let aggregate = |used: &Use| Aggregate {
-            function: used.function.clone(),
-            udf: used.udf.clone(),
-            argument: used.argument.ty.clone(),
-        };
-        let aggregates: Vec<_> = uses.iter().map(aggregate).collect();
+        let aggregates: Vec<_> = uses.iter().map(Use::aggregate).collect();
         let stage = self.add_stage(Source::Groups { keys: types(keys), aggregates: aggregates.clone() });
         for (distinct, source) in branches.iter().zip(&sources) {
             let key = |(at, key): (usize, &Expr)| {

@@ -36,13 +36,14 @@ pub struct Alias {
 pub struct Binder<'a> {
     pub script: &'a str,
     pub relation: &'a Relation,
-    /// The scan's fields, which the relation's columns refer to if its stage is the first.
+    /// The fields that the relation's columns refer to, if its stage is a scan.
     pub fields: &'a [Field],
     pub messages: &'a weir_spec::Messages,
     pub context: &'a Context,
     pub bindings: &'a super::udf::Bindings,
     pub aliases: Vec<Alias>,
     pub aggregates: Aggregates,
+    pub windows: Vec<super::window::WindowUse>,
     pub in_aggregate: bool,
     copied_nodes: usize,
 }
@@ -55,7 +56,7 @@ impl<'a> Binder<'a> {
         context: &'a Context,
         bindings: &'a super::udf::Bindings,
     ) -> Binder<'a> {
-        let (aliases, aggregates) = Default::default();
+        let (aliases, aggregates, windows) = Default::default();
         Binder {
             script,
             relation,
@@ -65,6 +66,7 @@ impl<'a> Binder<'a> {
             bindings,
             aliases,
             aggregates,
+            windows,
             in_aggregate: false,
             copied_nodes: 0,
         }
@@ -157,6 +159,7 @@ impl<'a> Binder<'a> {
                 Ok(Expr::new(if *kind == Kind::And { Op::And } else { Op::Or }, args, Type::Bool))
             }
             Kind::Cast { to, lenient } => self.cast(&args[0], to, *lenient),
+            Kind::Over(over) => self.window(over, args, span),
             Kind::Between => self.between(args, span),
             Kind::Case { has_subject } => self.case(args, *has_subject, span),
             Kind::Call { name, distinct, filtered } => self.call(name, args, *distinct, *filtered, span),
@@ -194,9 +197,9 @@ impl<'a> Binder<'a> {
         match &relation.find(name).collect::<Result<Vec<_>>>()?[..] {
             [] => Err(self.unknown_name(name, span)),
             [first, others @ ..] if others.iter().all(|other| other == first) => self.copy(first, span),
-            _ => {
-                Err(span.error(format!("there are several columns called `{name}`")).hint("tell them apart with `as`"))
-            }
+            _ => Err(span
+                .error(format!("there are several columns called `{name}`"))
+                .hint("tell them apart with `as`, or say whose is meant: a.name")),
         }
     }
 
@@ -256,7 +259,7 @@ impl<'a> Binder<'a> {
 
     /// A column, or a value inside one, whose type was inferred, as the text that the file holds.
     pub fn in_file(&self, expr: &Expr) -> Option<Expr> {
-        let inferred = self.relation.stage == 0 && self.fields.first()?.inferred;
+        let inferred = self.fields.first()?.inferred;
         super::schema::as_text(expr, self.fields)
             .filter(|text| inferred && text.ty == Type::String && expr.ty != Type::String)
     }

@@ -29,7 +29,7 @@ pub fn is_built_in(name: &str) -> bool {
 /// The built-in functions and aggregates, without the operators.
 pub fn function_names<'a>() -> impl Iterator<Item = &'a str> {
     let named = functions::scalars().filter(|function| is_named(function)).map(|function| function.doc.name);
-    named.chain(AGGREGATES.iter().map(|aggregate| aggregate.doc.name)).chain(SHORTHANDS)
+    named.chain(AGGREGATES.iter().map(|aggregate| aggregate.doc.name)).chain(SHORTHANDS).chain(super::window::NAMES)
 }
 
 fn is_comparison(name: &str) -> bool {
@@ -47,6 +47,10 @@ impl Binder<'_> {
     ) -> Result<Expr> {
         if let Some(udf) = self.context.udfs.get(name) {
             return self.udf(name, udf, syntax, distinct, filtered, span);
+        }
+        if super::window::NAMES.contains(&name) {
+            let hint = format!("say of which rows: {} over (partition by … order by …)", self.quote(span));
+            return Err(span.error(format!("`{name}` is a window function")).hint(hint));
         }
         if name == "file" {
             return Err(span.error("`file` can only be an argument of a function from `LoadUdf`"));
@@ -94,7 +98,7 @@ impl Binder<'_> {
                 vec![Expr::literal(Value::Text("[]".into()), Type::String)],
                 Type::Array(Box::new(Type::Null)),
             )),
-            ("explode" | "posexplode", _) => Err(span
+            ("explode" | "posexplode" | "spread", _) => Err(span
                 .error(format!("`{name}` gives rows, so it cannot be used here"))
                 .hint(format!("write: Select item lateral view {} t as item", self.quote(span)))),
             _ => {
@@ -239,7 +243,7 @@ impl Binder<'_> {
     }
 
     /// Converts the possible results of a choice to their common type.
-    fn unify(&self, args: Vec<Arg>, span: Span) -> Result<(Vec<Expr>, Type)> {
+    pub fn unify(&self, args: Vec<Arg>, span: Span) -> Result<(Vec<Expr>, Type)> {
         let (spans, mut exprs): (Vec<_>, Vec<_>) = args.into_iter().map(|arg| (arg.span, arg.expr)).unzip();
         let signature = functions::scalar("greatest").expect("it is in the table").signature;
         let found =

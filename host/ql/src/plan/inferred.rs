@@ -11,7 +11,7 @@ const ORDERING: [&str; 11] =
 impl Binder<'_> {
     fn text_cause(&self, expr: &Expr) -> Option<(&str, &TextCause)> {
         let Op::Column(column) = expr.op else { return None };
-        let field = self.fields.get(column).filter(|_| self.relation.stage == 0)?;
+        let field = self.fields.get(column)?;
         Some((&field.name, field.text_cause.as_ref()?))
     }
 

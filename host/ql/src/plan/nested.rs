@@ -125,7 +125,7 @@ impl Binder<'_> {
         let messages = self.messages;
         let field_of = |message: usize, name: &str| Some(messages.item_kind(messages.0.get(message)?.field(name)?));
         match expr.op {
-            Op::Column(column) if self.relation.stage == 0 => {
+            Op::Column(column) if !self.fields.is_empty() => {
                 field_of(0, &self.fields.get(column).filter(|field| matches!(field.origin, Origin::Column(_)))?.name)
             }
             Op::Generated(column) => {

@@ -41,9 +41,10 @@ impl Planner<'_> {
         };
         let keys = if let Place::Table { keys, .. } = &output.place { &keys[..] } else { &[] };
         name_by_position(&mut columns, messages, keys)?;
-        for (name, value) in columns.iter_mut().filter(|_| rows.stage == 0 && self.schema.inferred) {
+        let offered = self.scan_of(rows).filter(|scan| scan.schema.inferred).map_or(&[][..], |scan| &scan.offered);
+        for (name, value) in &mut columns {
             if messages.0[0].field(name).is_some_and(|field| matches!(field.kind, Kind::String | Kind::Bytes)) {
-                *value = as_text(value, &self.offered).unwrap_or(value.clone());
+                *value = as_text(value, offered).unwrap_or(value.clone());
             }
         }
         for (name, value) in columns.iter_mut().filter(|_| !zone.is_utc()) {

@@ -1,7 +1,7 @@
 //! Narrows a scan's nested columns to the fields that a pipeline uses, so that the others are not decoded.
 
 use std::collections::HashMap;
-use weir_spec::{Expr, Op, Part, Pipeline, RowFunction, StepKind, Type};
+use weir_spec::{Expr, Op, Part, Pipeline, RowFunction, Type};
 
 /// Whether it takes a field, an item or a map's value from its first argument.
 pub fn is_access(expr: &Expr) -> bool {
@@ -59,8 +59,9 @@ pub fn project(pipeline: &mut Pipeline, field: &mut impl FnMut(usize, Part) -> (
             RowFunction::Explode { .. } => uses.generated.remove(&(generated - 1)).unwrap_or(Part::NONE),
             _ => Part::Whole,
         };
+        narrow(step.condition.as_mut_slice(), Part::Whole, &mut uses);
         generated -= step.columns().len();
-        if !matches!(step.kind, StepKind::Expand { .. }) {
+        if !step.kind.keeps_columns() {
             uses.generated.clear();
         }
         narrow(&mut step.arguments, part, &mut uses);
@@ -70,10 +71,11 @@ pub fn project(pipeline: &mut Pipeline, field: &mut impl FnMut(usize, Part) -> (
     let mut types = Vec::new();
     for step in &mut pipeline.steps {
         step.filters.iter_mut().chain(&mut step.arguments).for_each(|expr| retype(expr, &types));
-        if !matches!(step.kind, StepKind::Expand { .. }) {
+        if !step.kind.keeps_columns() {
             types.clear();
         }
         types.extend(step.columns().into_iter().map(|(_, ty)| ty));
+        step.condition.iter_mut().for_each(|expr| retype(expr, &types));
     }
     pipeline.filters.iter_mut().chain(&mut pipeline.values).for_each(|expr| retype(expr, &types));
 }

@@ -1,8 +1,8 @@
 //! Rows and their named columns, as far as a query has come.
 
 use crate::Result;
-use std::collections::HashMap;
-use weir_spec::{Expr, Field, fold_case};
+use std::{collections::HashMap, ops::Range, rc::Rc};
+use weir_spec::{Expr, Field, Op, SortKey, SortOrder, fold_case};
 
 #[derive(Default)]
 pub struct Relation {
@@ -11,13 +11,24 @@ pub struct Relation {
     /// The functions that have given rows, how many columns they have added, and the filters since.
     pub steps: Vec<weir_spec::Step>,
     pub generated: usize,
+    /// One for each of the steps that is a join.
+    pub right_sides: Vec<Rc<RightSide>>,
     pub filters: Vec<Expr>,
     /// The order of the rows depends on how the work was divided, as that of groups does.
     pub unordered: bool,
     /// What `from … as` calls it.
     pub alias: Option<String>,
+    /// What `join … as` calls the sides.
+    pub(super) joined: Vec<String>,
     pub(super) columns: Vec<Column>,
     pub(super) places: HashMap<String, Vec<usize>>,
+}
+
+/// What a join's right side can send.
+pub struct RightSide {
+    pub rows: Relation,
+    pub keys: Vec<Expr>,
+    pub columns: Vec<(String, Expr)>,
 }
 
 pub(super) struct Column {
@@ -37,6 +48,7 @@ impl Relation {
         let Relation { stage, generated, unordered, .. } = *self;
         Relation {
             steps: self.steps.clone(),
+            right_sides: self.right_sides.clone(),
             generated,
             filters: self.filters.clone(),
             unordered,
@@ -44,12 +56,55 @@ impl Relation {
         }
     }
 
+    /// Ties go by input order. Where there is none they go by these values, so that no result depends on the reducers.
+    pub fn break_ties(&self, keys: &mut Vec<SortKey>, values: Range<usize>) {
+        let untied: Vec<_> =
+            values.filter(|&value| self.unordered && keys.iter().all(|key| key.value != value)).collect();
+        keys.extend(untied.into_iter().map(|value| SortKey { value, order: SortOrder::default() }));
+    }
+
+    pub fn has_side(&self, alias: &str) -> bool {
+        self.alias.iter().chain(&self.joined).any(|known| fold_case(known) == fold_case(alias))
+    }
+
+    /// Names a right side's columns as those that the next step will add, and gives them as the side has them. A bare
+    /// name that one of the first `own` columns has stays theirs.
+    pub fn add_side(&mut self, right: &Relation, alias: Option<&str>, own: usize) -> Result<Vec<(String, Expr)>> {
+        let mut columns = Vec::new();
+        for (at, Column { name, expr, hidden }) in (self.generated..).zip(&right.columns) {
+            let (expr, full_name) = (expr.clone()?, alias.map(|alias| format!("{alias}.{name}")));
+            let added = || Ok(Expr::new(Op::Generated(at), Vec::new(), expr.ty.clone()));
+            let is_taken = self.places.get(&fold_case(name)).is_some_and(|places| places[0] < own);
+            if !is_taken || (full_name.is_none() && !hidden) {
+                self.push(Column { name: name.clone(), expr: added(), hidden: *hidden });
+            }
+            if let Some(name) = full_name.clone() {
+                self.push(Column { name, expr: added(), hidden: *hidden || !is_taken });
+            }
+            columns.push((full_name.unwrap_or(name.clone()), expr));
+        }
+        self.joined.extend(alias.map(String::from));
+        Ok(columns)
+    }
+
+    /// A name without its side's, where that means the same.
+    pub fn short_name<'a>(&self, name: &'a str) -> &'a str {
+        let found = |name| self.find(name).map(Result::ok).collect::<Vec<_>>();
+        name.split_once('.')
+            .filter(|(side, rest)| self.has_side(side) && found(rest) == found(name))
+            .map_or(name, |(_, rest)| rest)
+    }
+
+    pub fn exprs_mut(&mut self) -> impl Iterator<Item = Option<&mut Expr>> {
+        self.columns.iter_mut().map(|column| column.expr.as_mut().ok())
+    }
+
     pub fn add_hidden(&mut self, name: &str, expr: Expr) {
         self.push(Column { name: name.into(), expr: Ok(expr), hidden: true });
     }
 
-    pub fn of_scan(fields: &[Field], columns: usize) -> Relation {
-        let mut relation = Relation::of(0);
+    pub fn of_scan(stage: usize, fields: &[Field], columns: usize) -> Relation {
+        let mut relation = Relation::of(stage);
         for (at, field) in fields.iter().enumerate().take(columns + 2) {
             if at < columns || !relation.has(&field.name) {
                 relation.push(Column {
@@ -93,7 +148,7 @@ impl Relation {
     }
 
     /// The name of a column that is made from this one of the stage's, the plainest if there are several.
-    pub fn name_using(&self, column: &weir_spec::Op) -> &str {
+    pub fn name_using(&self, column: &Op) -> &str {
         let uses = |expr: &Expr| expr.any(&mut |part| part.op == *column);
         let users = self
             .columns

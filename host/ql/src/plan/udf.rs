@@ -1,13 +1,9 @@
-//! Binds calls to users' functions, and plans the steps of those that give rows.
+//! Binds calls to users' functions.
 
-use super::{
-    Planner,
-    bind::{Arg, Binder, convert},
-    relation::Relation,
-};
+use super::bind::{Arg, Binder, convert};
 use crate::{
     Diagnostic, Result, Span,
-    script::{Context, Udf},
+    script::Udf,
     suggest,
     syntax::ast::{self, Kind},
 };
@@ -16,10 +12,7 @@ use weir_kernels::{
     column::Column,
     values::{parse::literal, render::render},
 };
-use weir_spec::{
-    Constant, Expr, Op, RowFunction, Sink, Source, Step, StepKind, Target, Type, UdfBinding, UdfCall, UdfKind,
-    UdfParameter, Value,
-};
+use weir_spec::{Constant, Expr, Op, Type, UdfBinding, UdfCall, UdfKind, UdfParameter, Value};
 
 /// A job's bindings. Only those from `statement_start` on are shared, so that statements never share an instance.
 #[derive(Default)]
@@ -202,7 +195,7 @@ impl<'a> Binder<'a> {
     }
 
     /// The function and arguments of a `lateral view`, or of a part of `MapReduce`.
-    fn step(&mut self, call: &ast::Expr, kinds: &[UdfKind], given: Vec<Expr>) -> Result<(UdfCall, Vec<Expr>)> {
+    pub fn step(&mut self, call: &ast::Expr, kinds: &[UdfKind], given: Vec<Expr>) -> Result<(UdfCall, Vec<Expr>)> {
         let (Kind::Name(name) | Kind::Call { name, distinct: false, filtered: false }) = &call.kind else {
             return Err(call.span.error("expected a function"));
         };
@@ -236,108 +229,5 @@ fn constant(expr: &Expr, wanted: &Type) -> Option<Value> {
             literal(render(&Column::repeat(value, &expr.ty, 1), &expr.ty).str(0), wanted)
         }
         _ => None,
-    }
-}
-
-/// The columns of a row that a function gives, as those from `first` on that steps have added.
-fn generated(step: &Step, first: usize) -> Vec<(String, Expr)> {
-    (first..).zip(step.columns()).map(|(at, (name, ty))| (name, Expr::new(Op::Generated(at), Vec::new(), ty))).collect()
-}
-
-/// Moves filters ahead of the lateral views whose columns they do not use, so that a function is not called for rows
-/// that are ruled out. The filters keep their order, since one may shield the next.
-pub fn filter_early(steps: &mut [Step], generated: usize, filters: &mut Vec<Expr>) {
-    let Some((step @ Step { kind: StepKind::Expand { .. }, .. }, earlier)) = steps.split_last_mut() else {
-        return;
-    };
-    let (first_own, before) = (generated - step.columns().len(), &mut step.filters);
-    let is_free = |filter: &&Expr| !filter.any(&mut |part| matches!(part.op, Op::Generated(at) if at >= first_own));
-    before.extend(filters.drain(..filters.iter().take_while(is_free).count()));
-    filter_early(earlier, first_own, before);
-}
-
-impl Relation {
-    /// Gives the step's columns.
-    fn add_step(&mut self, kind: StepKind, function: RowFunction, arguments: Vec<Expr>) -> Vec<(String, Expr)> {
-        let step = Step { kind, filters: super::conjuncts(&std::mem::take(&mut self.filters)), function, arguments };
-        let first = if let StepKind::Expand { .. } = kind { self.generated } else { 0 };
-        let columns = generated(&step, first);
-        self.generated = first + columns.len();
-        self.steps.push(step);
-        columns
-    }
-}
-
-impl Planner<'_> {
-    /// Adds a step to the relation, and gives the step's columns.
-    fn add_step(
-        &self,
-        rows: &mut Relation,
-        kind: StepKind,
-        call: &ast::Expr,
-        given: Vec<Expr>,
-        context: &Context,
-    ) -> Result<Vec<(String, Expr)>> {
-        let expands = matches!(kind, StepKind::Expand { .. });
-        let kinds: &[_] = if expands { &[UdfKind::Table, UdfKind::Mapper] } else { &[UdfKind::Reducer] };
-        let (udf, arguments) = self.binder(rows, context).step(call, kinds, given)?;
-        Ok(rows.add_step(kind, RowFunction::Udf(udf), arguments))
-    }
-
-    pub(super) fn lateral_view(&self, rows: &mut Relation, view: &ast::LateralView, context: &Context) -> Result<()> {
-        let kind = StepKind::Expand { outer: view.outer };
-        let columns = match [false, true]
-            .into_iter()
-            .find(|&numbered| view.call.kind == Kind::call(if numbered { "posexplode" } else { "explode" }))
-        {
-            Some(numbered) => {
-                let list = self
-                    .binder(rows, context)
-                    .exploded(&view.call, view.names.len().saturating_sub(numbered.into()))?;
-                rows.add_step(kind, RowFunction::Explode { numbered }, vec![list])
-            }
-            None => self.add_step(rows, kind, &view.call, Vec::new(), context)?,
-        };
-        if !view.names.is_empty() && view.names.len() != columns.len() {
-            let names = columns.iter().map(|(name, _)| &name[..]).collect::<Vec<_>>().join(", ");
-            let error = view.names[0]
-                .span
-                .error(format!("this function gives {} column(s), so it needs as many names", columns.len()));
-            return Err(error.hint(format!("write `as {names}`")));
-        }
-        for (at, (own_name, expr)) in columns.into_iter().enumerate() {
-            let name = view.names.get(at).map_or(own_name, |name| name.value.clone());
-            view.table.iter().for_each(|table| rows.add_hidden(&format!("{}.{name}", table.value), expr.clone()));
-            rows.add(&name, Ok(expr));
-        }
-        Ok(())
-    }
-
-    /// Gives the reducer's rows.
-    pub(super) fn map_reduce(
-        &mut self,
-        mut rows: Relation,
-        parts: &ast::MapReduce,
-        context: &Context,
-    ) -> Result<Relation> {
-        let pair = |columns: Vec<(String, Expr)>, part: &ast::Expr| match columns.len() {
-            2 => Ok(columns.into_iter().map(|(_, expr)| expr).collect::<Vec<_>>()),
-            count => Err(part.span.error(format!("this must give a key and a value, but it gives {count} column(s)"))),
-        };
-        let mut pairs = pair(
-            self.add_step(&mut rows, StepKind::Expand { outer: false }, &parts.map, Vec::new(), context)?,
-            &parts.map,
-        )?;
-        if let Some(combine) = &parts.combine {
-            pairs = pair(self.add_step(&mut rows, StepKind::Combine, combine, pairs, context)?, combine)?;
-        }
-        let stage = self.add_stage(Source::Pairs);
-        let sorted = pairs.iter().enumerate().map(|(at, expr)| Expr::column(at, expr.ty.clone())).collect();
-        self.attach(&rows, pairs, Sink::Pairs, Target::Stage(stage));
-        let mut reduced = Relation { unordered: true, ..Relation::of(stage) };
-        for (name, expr) in self.add_step(&mut reduced, StepKind::Reduce, &parts.reduce, sorted, context)? {
-            reduced.add(&name, Ok(expr));
-        }
-        Ok(reduced)
     }
 }

@@ -4,6 +4,7 @@ mod input;
 mod options;
 mod output;
 mod params;
+mod queries;
 mod udfs;
 
 pub use input::{ErrorAction, Input, MostErrors, OnError};
@@ -19,7 +20,7 @@ use crate::{
         self,
         ast::{self, Files, Source, Statement, Word},
     },
-    table::{Insert, TableCommand},
+    table::TableCommand,
 };
 use input::Draft;
 use output::OutputOptions;
@@ -45,10 +46,11 @@ pub struct Step {
     /// The statement's first word.
     pub span: Span,
     pub action: Action,
-    pub input: Option<Arc<Input>>,
+    /// What it reads, and then what it joins to that. A query that needs no rows has none.
+    pub inputs: Vec<Option<Arc<Input>>>,
     pub outputs: Vec<Output>,
-    /// Where the bad rows of its input go.
-    pub rejects: Option<Output>,
+    /// Where the bad rows of some of the inputs go.
+    pub rejects: Vec<(usize, Output)>,
     pub settings: Settings,
 }
 
@@ -62,6 +64,8 @@ pub enum Action {
 pub struct Query {
     pub(crate) syntax: Box<ast::Query>,
     pub context: Context,
+    /// For each input after the first, its join and its context.
+    pub(crate) joined: Vec<(Span, Context)>,
 }
 
 /// What names mean in a statement, besides its input's columns.
@@ -94,9 +98,17 @@ impl Context {
 }
 
 impl Step {
+    pub fn all_inputs(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.iter().flatten().map(|input| &**input)
+    }
+
+    pub fn all_outputs(&self) -> impl Iterator<Item = &Output> {
+        self.outputs.iter().chain(self.rejects.iter().map(|(_, output)| output))
+    }
+
     /// All the files that it writes.
     pub fn files(&self) -> impl Iterator<Item = &OutputFile> {
-        self.outputs.iter().chain(&self.rejects).filter_map(Output::file)
+        self.all_outputs().filter_map(Output::file)
     }
 
     /// The table that it changes.
@@ -167,7 +179,7 @@ impl State<'_> {
                 let output =
                     OutputOptions::plain().file(&params.path(&path)?, Path::new(""), |proto| self.schema(proto))?;
                 self.start_layout(Vec::new(), Some(self.steps.len()));
-                self.push(path.span, Action::SaveLayout(Vec::new()), None, vec![output]);
+                self.push(path.span, Action::SaveLayout(Vec::new()), vec![None], vec![output]);
             }
             Statement::AddColumn(Located { value, span }) => {
                 column_file::add(&mut self.layout, value.clone()).map_err(|error| error.at(span))?;
@@ -197,7 +209,7 @@ impl State<'_> {
                 let (input, context) = self.source(source.as_ref())?;
                 let input = input
                     .ok_or_else(|| span.error("there is no input to describe").hint("write: Describe \"file.csv\""))?;
-                self.push(span, Action::Describe(context), Some(input), vec![self.default_output(span)?]);
+                self.push(span, Action::Describe(context), vec![Some(input)], vec![self.default_output(span)?]);
             }
             Statement::AddPath(path) => self.context.udfs.add_path(params.path(&path)?, self.components)?,
             Statement::LoadUdf(path) => {
@@ -211,8 +223,8 @@ impl State<'_> {
                     (syntax.verb.span, Output { place: Place::Printed, encoding: Encoding::Indented, header: false });
                 self.push(
                     span,
-                    Action::Query(Query { syntax, context: self.context.without_columns() }),
-                    None,
+                    Action::Query(Query { syntax, context: self.context.without_columns(), joined: Vec::new() }),
+                    vec![None],
                     vec![output],
                 );
             }
@@ -223,7 +235,7 @@ impl State<'_> {
                 self.push(
                     span,
                     Action::Table(command, self.context.without_columns()),
-                    None,
+                    vec![None],
                     outputs.into_iter().collect(),
                 );
             }
@@ -231,15 +243,16 @@ impl State<'_> {
         Ok(())
     }
 
-    fn push(&mut self, span: Span, action: Action, input: Option<Input>, outputs: Vec<Output>) {
-        let timezone = |input: &Input| input.timezone.clone().or(Some(self.settings.timezone.clone()));
-        let input = input.map(|input| Input { timezone: timezone(&input), ..input });
+    fn push(&mut self, span: Span, action: Action, inputs: Vec<Option<Input>>, outputs: Vec<Output>) {
         // Statements over the same input share one, so that telling so is cheap.
-        let known = |input: &Input| {
-            self.steps.iter().rev().filter_map(|step| step.input.clone()).find(|other| **other == *input)
+        let mut known: Vec<_> = self.steps.iter().flat_map(|step| step.inputs.iter().flatten().cloned()).collect();
+        let mut shared = |input: Input| {
+            let input = Input { timezone: input.timezone.clone().or(Some(self.settings.timezone.clone())), ..input };
+            known.push(known.iter().rfind(|other| ***other == input).cloned().unwrap_or_else(|| Arc::new(input)));
+            known[known.len() - 1].clone()
         };
-        let input = input.map(|input| known(&input).unwrap_or_else(|| Arc::new(input)));
-        self.steps.push(Step { span, action, input, outputs, rejects: None, settings: self.settings.clone() });
+        let inputs = inputs.into_iter().map(|input| input.map(&mut shared)).collect();
+        self.steps.push(Step { span, action, inputs, outputs, rejects: Vec::new(), settings: self.settings.clone() });
     }
 
     fn override_settings(&mut self) -> Result<()> {
@@ -306,75 +319,5 @@ impl State<'_> {
             }
         };
         Ok((Some(input), self.context.without_columns()))
-    }
-
-    fn query(&mut self, syntax: Box<ast::Query>, insert: Option<Insert>) -> Result<()> {
-        let (span, (input, context)) = (syntax.verb.span, self.source(innermost_source(&syntax))?);
-        if input.is_none() {
-            check_needs_no_input(&syntax)?;
-        }
-        let outputs = match (insert, &syntax.routes[..]) {
-            (Some(_), [route, ..]) => {
-                return Err(route.path.span.error("an insert writes to its table, so it takes no `tofile`"));
-            }
-            (Some(insert), []) => {
-                vec![Output {
-                    place: Place::Table { insert, keys: Vec::new() },
-                    encoding: Encoding::Blocks,
-                    header: false,
-                }]
-            }
-            (None, []) => vec![self.default_output(span)?],
-            (None, routes) => {
-                routes.iter().map(|route| self.output(&route.path, &route.options)).collect::<Result<_>>()?
-            }
-        };
-        self.push(span, Action::Query(Query { syntax, context }), input, outputs);
-        // The first query over an input keeps its bad rows.
-        let (step, earlier) = self.steps.split_last().expect("one was just added");
-        let is_first = |input: &&Arc<Input>| {
-            !earlier.iter().any(|other| other.rejects.is_some() && other.input.as_ref() == Some(input))
-        };
-        let rejects = step.input.as_ref().filter(is_first).and_then(|input| input.on_error.rejects.as_ref());
-        let folder = self.folder.as_ref().map_or(Path::new(""), |(folder, _)| folder);
-        let rejects =
-            rejects.map(|path| OutputOptions::default().file(path, folder, |proto| self.schema(proto))).transpose()?;
-        self.steps.last_mut().expect("one was just added").rejects = rejects;
-        Ok(())
-    }
-
-    fn output(&self, path: &Word, options: &[ast::Setting]) -> Result<Output> {
-        let ((folder, defaults), params) = (self.folder.clone().unwrap_or_default(), &self.context.params);
-        defaults.and(options, params)?.file(&params.path(path)?, &folder, |proto| self.schema(proto))
-    }
-
-    fn default_output(&self, span: Span) -> Result<Output> {
-        let is_numbered = |step: &&Step| {
-            let is_result = step.changed_table().is_none() && !matches!(step.action, Action::SaveLayout(_));
-            is_result && step.outputs[0].encoding != Encoding::Indented
-        };
-        let number = self.arguments.earlier_queries + self.steps.iter().filter(is_numbered).count() + 1;
-        let extension = self.folder.as_ref().map_or("csv", |(_, options)| options.extension());
-        let output = self.output(&Located { value: format!("result-{number}.{extension}"), span }, &[])?;
-        Ok(if self.folder.is_some() { output } else { Output { place: Place::Printed, ..output } })
-    }
-}
-
-/// Only `Select` means something without rows to read.
-fn check_needs_no_input(query: &ast::Query) -> Result<()> {
-    match (query.from.as_ref().map(|from| &from.source), query.verb.value) {
-        (Some(Source::Query(inner)), _) => check_needs_no_input(inner),
-        (_, ast::Verb::Select { .. }) => Ok(()),
-        // A function that gives rows needs none to begin with.
-        _ if query.map_reduce.is_some() || !query.lateral_views.is_empty() => Ok(()),
-        _ => Err(query.verb.span.error("there is no input yet").hint("name one first: Input \"file.csv\"")),
-    }
-}
-
-/// The files or the table that a query names.
-fn innermost_source(query: &ast::Query) -> Option<&Source> {
-    match &query.from.as_ref()?.source {
-        Source::Query(inner) => innermost_source(inner),
-        source => Some(source),
     }
 }

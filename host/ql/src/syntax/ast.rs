@@ -2,7 +2,7 @@
 
 use super::table::{Insert, TableCommand};
 use crate::{Located, Span};
-use weir_spec::{Declared, SortOrder, Type};
+use weir_spec::{Declared, JoinKind, Reach, SortOrder, Type};
 
 pub type Word = Located<String>;
 
@@ -67,13 +67,67 @@ pub struct Query {
     pub items: Vec<Item>,
     pub from: Option<From>,
     pub lateral_views: Vec<LateralView>,
+    pub joins: Vec<Join>,
     pub map_reduce: Option<MapReduce>,
     pub filter: Option<Expr>,
     pub group_by: Vec<Item>,
+    pub fill: Option<Fill>,
     pub having: Option<Expr>,
     pub order_by: Vec<(Expr, SortOrder)>,
+    pub limit_by: Option<(Plain, Vec<Expr>)>,
     pub limit: Option<Plain>,
     pub routes: Vec<Route>,
+}
+
+impl Query {
+    /// The query in `from`, if that is one.
+    pub fn inner(&self) -> Option<&Query> {
+        self.from.as_ref()?.source.query()
+    }
+
+    /// The query that reads the input.
+    pub fn innermost(&self) -> &Query {
+        self.inner().map_or(self, Query::innermost)
+    }
+
+    pub fn has_star(&self) -> bool {
+        matches!(self.verb.value, Verb::Select { .. } | Verb::CountD)
+            && self.items.iter().any(|item| item.expr.kind == Kind::Star)
+    }
+
+    /// Its own, and those of the queries inside it.
+    pub fn all_joins(&self) -> Vec<&Join> {
+        let mut joins = self.inner().map(Query::all_joins).unwrap_or_default();
+        for join in &self.joins {
+            joins.push(join);
+            joins.extend(join.from.source.query().into_iter().flat_map(Query::all_joins));
+        }
+        joins
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Join {
+    pub kind: JoinKind,
+    /// Of its first word.
+    pub span: Span,
+    pub from: From,
+    pub on: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fill {
+    pub span: Span,
+    pub value: Expr,
+    pub first: Option<Expr>,
+    pub last: Option<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Over {
+    pub partition: usize,
+    pub order: Vec<SortOrder>,
+    pub rows: Option<Reach>,
 }
 
 #[derive(Clone, Debug)]
@@ -104,6 +158,12 @@ pub enum Source {
     Files(Files),
     Table(Word),
     Query(Box<Query>),
+}
+
+impl Source {
+    pub fn query(&self) -> Option<&Query> {
+        if let Source::Query(query) = self { Some(query) } else { None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -169,6 +229,8 @@ pub enum Kind {
         lenient: bool,
     },
     Between,
+    /// A call, then the keys of `partition by`, then those of `order by`.
+    Over(Over),
     /// A count of this many months, or microseconds.
     Interval {
         unit: i64,

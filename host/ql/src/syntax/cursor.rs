@@ -9,7 +9,7 @@ pub use super::statement::STATEMENTS;
 pub const KEYWORDS: &str = "and as asc between case cast desc distinct div else end escape false filter first from \
     group having ilike in interval is last like limit not null nulls or order rlike then tofile true try_cast when \
     where with by lateral view outer map combine reduce into overwrite table tables partition partitions stored values default \
-    location purge";
+    location purge join left full on over rows preceding following unbounded current row fill to";
 
 pub enum Typing {
     /// Text in this kind of quote.

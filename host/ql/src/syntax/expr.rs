@@ -65,7 +65,7 @@ impl Parser<'_> {
         Expr { kind, args: Vec::new(), span: self.next().span, depth: 1 }
     }
 
-    fn node(&self, first: Span, kind: Kind, args: Vec<Expr>) -> Result<Expr> {
+    pub fn node(&self, first: Span, kind: Kind, args: Vec<Expr>) -> Result<Expr> {
         let depth = args.iter().map(|arg| arg.depth).max().unwrap_or(0) + 1;
         if depth > MAX_DEPTH {
             Err(too_deep(self.peek().span))
@@ -251,7 +251,8 @@ impl Parser<'_> {
             args.push(self.expr()?);
             self.expect(")")?;
         }
-        self.node(name.span, Kind::Call { name: fold_case(name.text), distinct, filtered }, args)
+        let call = self.node(name.span, Kind::Call { name: fold_case(name.text), distinct, filtered }, args)?;
+        self.over(call)
     }
 
     fn case(&mut self) -> Result<Expr> {

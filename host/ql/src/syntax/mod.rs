@@ -10,6 +10,7 @@ mod query;
 mod statement;
 pub mod table;
 mod types;
+mod window;
 
 use crate::Result;
 use parser::Parser;

@@ -1,12 +1,12 @@
 //! Queries and their clauses.
 
 use super::{
-    ast::{Expr, From, Item, Kind, LateralView, MapReduce, Query, Route, Rows, Source, Verb, Word},
+    ast::{Expr, Fill, From, Item, Join, Kind, LateralView, MapReduce, Query, Route, Rows, Source, Verb, Word},
     lexer::Class,
     parser::Parser,
 };
 use crate::{Located, Result};
-use weir_spec::SortOrder;
+use weir_spec::{JoinKind, SortOrder};
 
 const VERBS: [(&str, Verb); 5] = [
     ("process", Verb::Process),
@@ -16,14 +16,45 @@ const VERBS: [(&str, Verb); 5] = [
     ("mapreduce", Verb::MapReduce),
 ];
 
-const CLAUSES: [&str; 9] = ["from", "lateral view", "where", "group by", "having", "order by", "limit", "tofile", "{"];
+const CLAUSES: [&str; 10] =
+    ["from", "lateral view", "join", "where", "group by", "having", "order by", "limit", "tofile", "{"];
 /// The clauses before this keep their order, and those from the second on name outputs.
-const FIRST_LOOSE: usize = 4;
-const FIRST_OUTPUT: usize = 7;
+const FIRST_LOOSE: usize = 5;
+const FIRST_OUTPUT: usize = 8;
+
+/// The joins that weir does not have are known so that they can be explained.
+const JOINS: [(&str, Option<JoinKind>); 9] = [
+    ("join", Some(JoinKind::Inner)),
+    ("inner join", Some(JoinKind::Inner)),
+    ("left join", Some(JoinKind::Left)),
+    ("left outer join", Some(JoinKind::Left)),
+    ("full join", Some(JoinKind::Full)),
+    ("full outer join", Some(JoinKind::Full)),
+    ("right join", None),
+    ("right outer join", None),
+    ("cross join", None),
+];
+const MOST_STEPS: usize = super::MAX_DEPTH / 10;
 
 fn without_clauses(verb: Located<Verb>, items: Vec<Item>) -> Query {
     let (from, lateral_views, map_reduce, filter, group_by, having, order_by, limit, routes) = Default::default();
-    Query { verb, items, from, lateral_views, map_reduce, filter, group_by, having, order_by, limit, routes }
+    let (joins, fill, limit_by) = Default::default();
+    Query {
+        verb,
+        items,
+        from,
+        lateral_views,
+        joins,
+        map_reduce,
+        filter,
+        group_by,
+        fill,
+        having,
+        order_by,
+        limit_by,
+        limit,
+        routes,
+    }
 }
 
 impl Parser<'_> {
@@ -64,16 +95,51 @@ impl Parser<'_> {
     fn lateral_view(&mut self) -> Result<LateralView> {
         let outer = !self.ahead(1).is("(") && self.eat("outer");
         let call = self.expr()?;
-        let goes_on = self.sees("as") || self.peek().starts_line || CLAUSES.iter().any(|clause| self.sees(clause));
+        let goes_on = self.sees("as") || self.peek().starts_line || self.next_clause().is_some();
         let table = (!goes_on && self.peek().class != Class::Symbol).then(|| self.name()).transpose()?;
         Ok(LateralView { outer, call, table, names: if self.eat("as") { self.list(Self::name)? } else { Vec::new() } })
     }
 
+    /// Its place among the clauses.
+    fn next_clause(&self) -> Option<usize> {
+        let is_join = JOINS.iter().any(|(words, _)| self.sees(words));
+        CLAUSES.iter().position(|&clause| if clause == "join" { is_join } else { self.sees(clause) })
+    }
+
+    fn join(&mut self) -> Result<Join> {
+        let span = self.peek().span;
+        let Some(kind) = JOINS.iter().find(|(words, _)| self.eat(words)).and_then(|(_, kind)| *kind) else {
+            return Err((self.since(span).error("the joins are `join`, `left join` and `full join`"))
+                .hint("for a right join, swap the sides; for every pair of rows, write: join … on true"));
+        };
+        let from = self.from()?;
+        self.expect("on").map_err(|error| error.hint("write it like: join \"plans.csv\" as p on user = p.login"))?;
+        Ok(Join { kind, span, from, on: self.expr()? })
+    }
+
+    fn fill(&mut self) -> Result<Fill> {
+        let (span, value) = (self.next().span, self.expr()?);
+        let mut bound = |word| self.eat(word).then(|| self.expr()).transpose();
+        Ok(Fill { span, value, first: bound("from")?, last: bound("to")? })
+    }
+
+    /// A query may have one limit for each key, and one for all.
+    fn limit(&mut self, query: &mut Query, span: crate::Span) -> Result<()> {
+        let rows = self.plain()?;
+        let had_one = match self.eat("by") {
+            true => query.limit_by.replace((rows, self.list(Self::expr)?)).is_some(),
+            false => query.limit.replace(rows).is_some(),
+        };
+        if had_one { Err(span.error("this query has a second `limit`").hint("merge the two")) } else { Ok(()) }
+    }
+
     /// Takes the next clause, if there is one.
     fn clause(&mut self, query: &mut Query, seen: &mut Vec<&'static str>) -> Result<bool> {
-        let Some(rank) = CLAUSES.iter().position(|clause| self.sees(clause)) else { return Ok(false) };
+        let Some(rank) = self.next_clause() else { return Ok(false) };
         let (clause, span) = (CLAUSES[rank], self.peek().span);
-        if (seen.contains(&clause) && clause != "lateral view") || (rank >= FIRST_OUTPUT && !query.routes.is_empty()) {
+        if (seen.contains(&clause) && !["lateral view", "join", "limit"].contains(&clause))
+            || (rank >= FIRST_OUTPUT && !query.routes.is_empty())
+        {
             let hint = if rank >= FIRST_OUTPUT { "put several outputs in one pair of braces" } else { "merge the two" };
             return Err(span.error(format!("this query has a second `{clause}`")).hint(hint));
         }
@@ -83,21 +149,27 @@ impl Parser<'_> {
             return Err(span.error(format!("`{clause}` must come before `{later}`")));
         }
         seen.push(clause);
-        self.eat(clause);
+        if clause != "join" {
+            self.eat(clause);
+        }
         match clause {
             "from" => query.from = Some(self.from()?),
-            "lateral view" if query.lateral_views.len() == super::MAX_DEPTH / 10 => {
+            "lateral view" | "join" if query.lateral_views.len() + query.joins.len() == MOST_STEPS => {
                 return Err(super::parser::too_deep(span));
             }
             "lateral view" => query.lateral_views.push(self.lateral_view()?),
+            "join" => query.joins.push(self.join()?),
             "group by" | "having" if query.map_reduce.is_some() => {
                 return Err(span.error(format!("`MapReduce` takes no `{clause}`")).hint("use it as a query in `from`"));
             }
             "where" => query.filter = Some(self.expr()?),
-            "group by" => query.group_by = self.list(Self::item)?,
+            "group by" => {
+                query.group_by = self.list(Self::item)?;
+                query.fill = self.sees("fill").then(|| self.fill()).transpose()?;
+            }
             "having" => query.having = Some(self.expr()?),
             "order by" => query.order_by = self.list(Self::sort_key)?,
-            "limit" => query.limit = Some(self.plain()?),
+            "limit" => self.limit(query, span)?,
             "tofile" => query.routes = vec![self.route(Rows::All)?],
             _ => {
                 query.routes = vec![self.branch()?];
@@ -139,7 +211,7 @@ impl Parser<'_> {
         Ok(From { source, alias: self.alias()? })
     }
 
-    fn sort_key(&mut self) -> Result<(Expr, SortOrder)> {
+    pub fn sort_key(&mut self) -> Result<(Expr, SortOrder)> {
         let expr = self.expr()?;
         let descending = !self.eat("asc") && self.eat("desc");
         Ok((expr, SortOrder { descending, nulls_first: !self.eat("nulls last") && self.eat("nulls first") }))

@@ -1,0 +1,119 @@
+//! A join whose right side every task holds.
+
+use super::{
+    Pairing, Pairs,
+    ranges::{Ranges, ordinals},
+};
+use crate::{
+    Result,
+    column::{Column, ColumnsBuilder, positions},
+    frame::Frame,
+    group::KeyTable,
+    key,
+    task::{Next, Setup, Sides},
+    values::ip::Network,
+};
+use std::rc::Rc;
+use weir_spec::{Expr, Join, Lookup};
+
+pub struct LookupJoin {
+    pairing: Pairing,
+    by: Lookup,
+    side: usize,
+    sides: Sides,
+    seed: u64,
+    /// Made when the first row comes, since the side table is whole by then.
+    table: Option<(Vec<Rc<Column>>, Index)>,
+}
+
+enum Index {
+    Empty,
+    /// The rows of key `n` are `rows[starts[n]..starts[n + 1]]`.
+    Keys {
+        keys: KeyTable,
+        starts: Vec<u32>,
+        rows: Vec<u32>,
+    },
+    Ranges(Ranges),
+    /// With each row's prefix length.
+    Networks(Ranges, Vec<u32>),
+}
+
+impl LookupJoin {
+    pub fn new(
+        join: &Join,
+        (side, by): (usize, Lookup),
+        condition: Option<&Expr>,
+        setup: &Setup,
+    ) -> Result<LookupJoin> {
+        let pairing = Pairing::new(join, condition, setup)?;
+        Ok(LookupJoin { pairing, by, side, sides: setup.sides.clone(), seed: setup.seed, table: None })
+    }
+
+    fn index(&self, keys: usize) -> Result<(Vec<Rc<Column>>, Index)> {
+        let mut table = ColumnsBuilder::default();
+        self.sides.take(self.side).into_iter().for_each(|(columns, _)| table.append(&columns));
+        let (rows, columns) = (table.rows(), table.finish());
+        let index = match self.by {
+            _ if rows == 0 => Index::Empty,
+            Lookup::Equality => by_keys(&columns[..keys], rows, self.seed),
+            Lookup::Range => Index::Ranges(Ranges::new(&ordinals(&columns[0]), &ordinals(&columns[1]))),
+            Lookup::Network => {
+                let networks = (0..rows).map(|row| Network::read(columns[0].texts().get(row)));
+                let networks = networks.collect::<Result<Vec<_>>>()?;
+                let (firsts, lasts): (Vec<_>, Vec<_>) = networks.iter().map(|net| (net.first, net.last)).unzip();
+                Index::Networks(Ranges::new(&firsts, &lasts), networks.iter().map(|net| net.prefix).collect())
+            }
+        };
+        Ok((columns, index))
+    }
+
+    pub fn push(&mut self, left: &Frame, sought: &[Rc<Column>], next: Next) -> Result<()> {
+        let table = match self.table.take() {
+            Some(table) => table,
+            // The side table has been taken, so there is no second try.
+            None => self.index(sought.len()).map_err(|fault| weir_spec::Fault { repeatable: false, ..fault })?,
+        };
+        let (right, index) = self.table.insert(table);
+        let (sides, pairing) = ((left, &right[..]), &self.pairing);
+        match index {
+            Index::Empty => pairing.join(sides, |_, _| {}, |_| {}, next),
+            Index::Keys { keys, starts, rows } => {
+                let numbers = keys.find(&key::encode_ascending(sought, left.rows()));
+                let candidates = |row: usize, found: &mut Vec<u32>| {
+                    if let Some(&[start, end, ..]) = starts.get(numbers[row] as usize..) {
+                        rows[start as usize..end as usize].iter().for_each(|&row| found.push(row));
+                    }
+                };
+                pairing.join(sides, candidates, |_| {}, next)
+            }
+            Index::Ranges(ranges) => pairing.join(sides, ranges.holding(&sought[0]), |_| {}, next),
+            Index::Networks(ranges, prefixes) => {
+                pairing.join(sides, ranges.holding(&sought[0]), |pairs| keep_longest(pairs, prefixes), next)
+            }
+        }
+    }
+}
+
+fn by_keys(columns: &[Rc<Column>], count: usize, seed: u64) -> Index {
+    let mut keys = KeyTable::new(seed);
+    let numbers = keys.number(&key::encode_ascending(columns, count));
+    let (mut starts, mut rows) = (vec![0; keys.count() + 1], vec![0; count]);
+    numbers.iter().for_each(|&number| starts[number as usize] += 1);
+    (1..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
+    for (row, &number) in numbers.iter().enumerate().rev() {
+        starts[number as usize] -= 1;
+        rows[starts[number as usize] as usize] = row as u32;
+    }
+    Index::Keys { keys, starts, rows }
+}
+
+fn keep_longest(pairs: &mut Pairs, prefixes: &[u32]) {
+    let mut is_longest = Vec::with_capacity(pairs.left.len());
+    for same_row in pairs.left.chunk_by(|a, b| a == b) {
+        let lengths = pairs.right[is_longest.len()..][..same_row.len()].iter().map(|&row| prefixes[row as usize]);
+        let longest = lengths.clone().max();
+        is_longest.extend(lengths.map(|length| Some(length) == longest));
+    }
+    pairs.keep(&positions(&is_longest));
+}

@@ -1,0 +1,121 @@
+//! Joins. A small right side is looked up by every task; a large one is sorted with the left and merged.
+//!
+//! Either way, each left row gets some candidates among the right rows, and [`Pairing`] does the rest.
+
+mod lookup;
+mod merge;
+mod ranges;
+
+pub use lookup::LookupJoin;
+pub use merge::MergeJoin;
+
+use crate::{
+    Result,
+    column::{Column, gather, positions},
+    eval::Evaluator,
+    frame::Frame,
+    task::{BATCH_ROWS, Next, Setup, send_expanded},
+};
+use std::{mem::take, ops::Range, rc::Rc};
+use weir_spec::{Expr, Join, JoinColumn, JoinKind};
+
+/// Stands for the right row of a left row that has none.
+const NO_ROW: u32 = u32::MAX;
+
+/// Rows of the two sides, in the order of the left.
+#[derive(Default)]
+struct Pairs {
+    left: Vec<u32>,
+    right: Vec<u32>,
+}
+
+impl Pairs {
+    fn keep(&mut self, kept: &[u32]) {
+        (self.left, self.right) = (gather(&self.left, kept), gather(&self.right, kept));
+    }
+
+    #[inline(never)]
+    fn with_unmatched(self, rows: Range<u32>) -> Pairs {
+        let (mut all, mut at) = (Pairs::default(), 0);
+        for row in rows {
+            let first = at;
+            while self.left.get(at) == Some(&row) {
+                all.left.push(row);
+                all.right.push(self.right[at]);
+                at += 1;
+            }
+            if at == first {
+                all.left.push(row);
+                all.right.push(NO_ROW);
+            }
+        }
+        all
+    }
+}
+
+struct Pairing {
+    kind: JoinKind,
+    columns: Vec<JoinColumn>,
+    condition: Option<Evaluator>,
+}
+
+impl Pairing {
+    fn new(join: &Join, condition: Option<&Expr>, setup: &Setup) -> Result<Pairing> {
+        let condition = condition.map(|condition| Evaluator::new(condition, &setup.udfs)).transpose()?;
+        Ok(Pairing { kind: join.kind, columns: join.columns.clone(), condition })
+    }
+
+    /// Sends on each row of `left` with those of its candidates that meet the condition and that `review` leaves.
+    fn join(
+        &self,
+        (left, right): (&Frame, &[Rc<Column>]),
+        mut candidates: impl FnMut(usize, &mut Vec<u32>),
+        mut review: impl FnMut(&mut Pairs),
+        next: Next,
+    ) -> Result<()> {
+        let (mut pairs, mut first, rows) = (Pairs::default(), 0, left.rows() as u32);
+        for row in 0..rows {
+            candidates(row as usize, &mut pairs.right);
+            pairs.left.resize(pairs.right.len(), row);
+            if pairs.left.len() < 4 * BATCH_ROWS && row + 1 < rows {
+                continue;
+            }
+            let mut found = self.meeting_condition((left, right), take(&mut pairs))?;
+            review(&mut found);
+            if self.kind != JoinKind::Inner {
+                found = found.with_unmatched(first..row + 1);
+            }
+            if !send_expanded(left, &found.left, &self.right_columns(right, &found.right, true), next)? {
+                break;
+            }
+            first = row + 1;
+        }
+        Ok(())
+    }
+
+    fn meeting_condition(&self, (left, right): (&Frame, &[Rc<Column>]), mut pairs: Pairs) -> Result<Pairs> {
+        let (Some(condition), false) = (&self.condition, pairs.left.is_empty()) else { return Ok(pairs) };
+        let mut kept = Vec::new();
+        send_expanded(left, &pairs.left, &self.right_columns(right, &pairs.right, true), &mut |frame| {
+            kept = positions(&condition.eval(frame)?.is(true));
+            Ok(true)
+        })?;
+        pairs.keep(&kept);
+        Ok(pairs)
+    }
+
+    /// The columns that the step adds.
+    fn right_columns(&self, right: &[Rc<Column>], rows: &[u32], has_left: bool) -> Vec<Rc<Column>> {
+        let absent: Vec<_> = rows.iter().map(|&row| row == NO_ROW).collect();
+        let (has_absent, are_all_absent) = (crate::column::any(&absent), !absent.contains(&false));
+        let rows: Vec<_> = rows.iter().map(|&row| if row == NO_ROW { 0 } else { row }).collect();
+        let last = Rc::new(Column::of(vec![has_left; rows.len()], None));
+        let column = |JoinColumn { ty, place, .. }: &JoinColumn| match *place {
+            None => last.clone(),
+            Some(_) if are_all_absent => Rc::new(Column::nulls(ty, rows.len())),
+            Some(place) if has_absent => Rc::new(right[place].take(&rows).or_null(&absent)),
+            Some(place) => Rc::new(right[place].take(&rows)),
+        };
+        self.columns.iter().map(column).chain([last.clone()]).collect()
+    }
+}
