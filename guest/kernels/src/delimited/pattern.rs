@@ -1,17 +1,19 @@
 //! Divides lines into the named groups of a regular expression.
 
+use super::shortcut::Shortcut;
 use crate::{
     Result,
     column::Span,
     functions::regex,
     read::{BadRecord, Cells},
 };
-use regex::bytes::{CaptureLocations, Regex, RegexBuilder};
+use regex::bytes::{CaptureLocations, Regex};
 use weir_spec::{Fault, excerpt};
 
 pub struct Pattern {
-    /// The first reads any line. The last may know only ASCII, which makes it smaller and so faster.
-    engines: Vec<(Regex, CaptureLocations)>,
+    regex: Regex,
+    found: CaptureLocations,
+    shortcut: Option<Shortcut>,
     named: Vec<usize>,
 }
 
@@ -25,11 +27,10 @@ pub fn group_names(pattern: &str) -> Result<Vec<String>> {
 
 impl Pattern {
     pub fn new(pattern: &str) -> Result<Pattern> {
-        let general = regex(pattern)?;
-        let named = general.capture_names().enumerate().filter_map(|(at, name)| name.map(|_| at)).collect();
-        let ascii = RegexBuilder::new(pattern).unicode(false).build().ok().filter(|_| pattern.is_ascii());
-        let engines = [general].into_iter().chain(ascii).map(|regex| (regex.clone(), regex.capture_locations()));
-        Ok(Pattern { engines: engines.collect(), named })
+        let regex = regex(pattern)?;
+        let named = regex.capture_names().enumerate().filter_map(|(at, name)| name.map(|_| at)).collect();
+        let (found, shortcut) = (regex.capture_locations(), Shortcut::new(pattern, regex.captures_len()));
+        Ok(Pattern { regex, found, shortcut, named })
     }
 
     /// The groups of the lines that match, and which those are. Blank lines are not bad ones.
@@ -43,11 +44,14 @@ impl Pattern {
         let mut groups = Cells::new(self.named.len());
         let mut divide = |&span: &Span| {
             let line = span.of(bytes);
-            let engine = if is_ascii || line.is_ascii() { self.engines.len() - 1 } else { 0 };
-            let (regex, found) = &mut self.engines[engine];
             if line.trim_ascii().is_empty() {
                 return false;
-            } else if regex.captures_read(found, line).is_none() {
+            } else if let Some(shortcut) = self.shortcut.as_mut().filter(|_| is_ascii || line.is_ascii())
+                && shortcut.finds(bytes, span)
+            {
+                groups.add_row().iter_mut().zip(&self.named).for_each(|(cell, &group)| *cell = shortcut.group(group));
+                return true;
+            } else if self.regex.captures_read(&mut self.found, line).is_none() {
                 let fault = Fault::new(format!("this line does not match the pattern: {}", excerpt(line)));
                 bad.push(BadRecord::new(
                     span,
@@ -56,7 +60,7 @@ impl Pattern {
                 return false;
             }
             for (cell, &group) in groups.add_row().iter_mut().zip(&self.named) {
-                let (start, end) = found.get(group).unwrap_or_default();
+                let (start, end) = self.found.get(group).unwrap_or_default();
                 *cell = Span::new(span.start() + start, end - start);
             }
             true

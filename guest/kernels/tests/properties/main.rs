@@ -1,5 +1,6 @@
 //! Seeded property tests of the kernels, run natively against independent references.
 
+mod pattern;
 mod reader;
 mod values;
 
