@@ -174,3 +174,16 @@ pub fn find(bytes: &[u8], start: usize, len: usize, hits: impl Fn(u8x16) -> u8x1
         step += 32;
     }
 }
+
+/// The places of the bits that are set, where most words have none.
+pub fn set_bits(words: &[u64]) -> Vec<u32> {
+    let mut places = Vec::new();
+    for word in positions(&words.iter().map(|&bits| bits != 0).collect::<Vec<_>>()) {
+        let mut bits = words[word as usize];
+        while bits != 0 {
+            places.push(word * 64 + bits.trailing_zeros());
+            bits &= bits - 1;
+        }
+    }
+    places
+}

@@ -1,6 +1,6 @@
 //! Counts of what a column's values look like.
 
-use crate::{Type, excerpt};
+use crate::{Fault, Type, excerpt};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
@@ -86,6 +86,11 @@ impl Contents {
     pub const MOST_KEYS: usize = 10_000;
     /// Objects with more keys than this among them have data for keys, and are maps.
     const MOST_FIELDS: usize = 1000;
+
+    pub fn too_many_keys() -> Fault {
+        Fault::new(format!("the records have more than {} different keys", Self::MOST_KEYS))
+            .hint("declare the columns that are wanted")
+    }
 
     fn merge(&mut self, other: &Contents) {
         self.objects += other.objects;

@@ -128,15 +128,7 @@ impl Masks {
 
     /// After a block with quotes, the places of the doubled ones.
     pub fn doubled_quotes(&self) -> Vec<u32> {
-        let mut places = Vec::new();
-        for chunk in crate::column::positions(&self.quotes.iter().map(|&bits| bits != 0).collect::<Vec<_>>()) {
-            let mut bits = self.quotes[chunk as usize];
-            while bits != 0 {
-                places.push(chunk * 64 + bits.trailing_zeros());
-                bits &= bits - 1;
-            }
-        }
-        places
+        simd::set_bits(&self.quotes)
     }
 }
 

@@ -110,17 +110,8 @@ impl Decoder<'_> {
 
     /// A string gives its text, and anything else its JSON.
     fn plain(&self, values: Texts, ty: &Type) -> Decoded {
-        let (mut nulls, mut misfits, mut texts) = (absent(&values), Vec::new(), without_quotes(&values));
-        let is_container = |span: &Span| !span.is_empty() & (simd::item(&values.bytes, span.start()) | 0x20 == b'{');
-        let mut odd: Vec<bool> = values.spans.iter().map(is_container).collect();
-        texts.rows_with(backslashes).into_iter().for_each(|row| odd[row as usize] = true);
-        texts = texts.rewritten(&positions(&odd), |row, bytes, span, out| {
-            let is_container = is_container(&values.spans[row as usize]);
-            if if is_container { compact(bytes, span, out) } else { strings::unescape(bytes, span, out) }.is_none() {
-                misfits.push(Misfit::value(row, &values, &Type::Json));
-                nulls[row as usize] = true;
-            }
-        });
+        let (mut nulls, mut misfits) = (absent(&values), Vec::new());
+        let texts = if are_bare(&values) { values } else { texts_of(&values, &mut nulls, &mut misfits) };
         for word in self.null_words {
             nulls.iter_mut().enumerate().for_each(|(row, null)| *null |= texts.get(row) == word.as_bytes());
         }
@@ -128,6 +119,28 @@ impl Decoder<'_> {
         decoded.misfits.extend(misfits);
         decoded
     }
+}
+
+/// Whether none is a string, an array or an object.
+#[inline(never)]
+fn are_bare(values: &Texts) -> bool {
+    let bytes = &values.bytes[..];
+    let is_bare = |first: u8| (first != b'"') & (first | 0x20 != b'{');
+    values.spans.iter().all(|span| span.is_empty() | is_bare(simd::item(bytes, span.start())))
+}
+
+fn texts_of(values: &Texts, nulls: &mut [bool], misfits: &mut Vec<Misfit>) -> Texts {
+    let (texts, bytes) = (without_quotes(values), &values.bytes[..]);
+    let is_container = |span: &Span| !span.is_empty() & (simd::item(bytes, span.start()) | 0x20 == b'{');
+    let mut odd: Vec<bool> = values.spans.iter().map(is_container).collect();
+    texts.rows_with(backslashes).into_iter().for_each(|row| odd[row as usize] = true);
+    texts.rewritten(&positions(&odd), |row, bytes, span, out| {
+        let is_container = is_container(&values.spans[row as usize]);
+        if if is_container { compact(bytes, span, out) } else { strings::unescape(bytes, span, out) }.is_none() {
+            misfits.push(Misfit::value(row, values, &Type::Json));
+            nulls[row as usize] = true;
+        }
+    })
 }
 
 /// The misfit of an object that has a key which is not known.

@@ -4,7 +4,7 @@
 //! such as `,"port":`, and where they come again one comparison stands for all the parsing and the looking up.
 
 use super::{
-    strings,
+    lockstep, strings,
     syntax::{Json, Walked},
 };
 use crate::{
@@ -17,6 +17,8 @@ use weir_spec::fold_case;
 
 /// Where the keys are data, remembering them all would only fill the memory.
 const MOST_REMEMBERED: usize = 1 << 14;
+/// Keys that repeat would lead round in a circle.
+const MOST_IN_LOCKSTEP: usize = 256;
 const START: u32 = 0;
 /// Stands for every key that is not remembered.
 const OTHER: u32 = 1;
@@ -25,13 +27,13 @@ const UNKNOWN: u32 = u32::MAX;
 
 /// What came after a key last time.
 #[derive(Clone, Copy)]
-struct Sequel {
-    lead: [u8; 32],
+pub struct Sequel {
+    pub lead: [u8; 32],
     /// A bit for each byte of `lead` that counts.
-    lanes: u32,
-    len: u32,
+    pub lanes: u32,
+    pub len: u32,
     key: u32,
-    slot: u32,
+    pub slot: u32,
 }
 
 const NO_SEQUEL: Sequel = Sequel { lead: [0; 32], lanes: 0, len: 0, key: UNKNOWN, slot: 0 };
@@ -64,10 +66,21 @@ impl Keys {
         Cells::new(if self.any_case { 2 * self.names.len() + 1 } else { self.names.len() + 1 })
     }
 
-    /// Fills a row of cells from the object at `start`, and gives its end.
+    /// Fills rows of cells from many objects, as far as those are like the last one. Gives how far that is in each.
+    pub fn begin(&self, json: Json, starts: &[u32], rows: &mut [Span]) -> Vec<u32> {
+        let (mut places, mut sequel) = (starts.to_vec(), &self.sequels[START as usize]);
+        for _ in 0..MOST_IN_LOCKSTEP {
+            let Some(next) = self.sequels.get(sequel.key as usize) else { break };
+            lockstep::advance(json, sequel, &mut places, rows);
+            sequel = next;
+        }
+        places
+    }
+
+    /// Fills a row of cells from the object at `start`, from `at` on, and gives its end.
     #[inline(always)]
-    pub fn fill(&mut self, json: Json, start: usize, row: &mut [Span]) -> Walked {
-        let (mut at, mut key) = (start, START);
+    pub fn fill(&mut self, json: Json, start: usize, mut at: usize, row: &mut [Span]) -> Walked {
+        let mut key = if at == start { START } else { OTHER };
         loop {
             let sequel = &self.sequels[key as usize];
             let slot;
@@ -131,7 +144,7 @@ impl Keys {
         let (mut cells, mut others) = (self.cells(), Vec::new());
         for (at, &span) in (0..).zip(&objects.spans) {
             let row = cells.add_row();
-            if !span.is_empty() && self.fill(Json::of(&objects.bytes, span), span.start(), row).is_err() {
+            if !span.is_empty() && self.fill(Json::of(&objects.bytes, span), span.start(), span.start(), row).is_err() {
                 row.fill(Span::default());
                 others.push(at);
             }

@@ -7,6 +7,7 @@ mod census;
 mod decode;
 mod encode;
 mod keys;
+mod lockstep;
 mod records;
 mod strings;
 mod syntax;

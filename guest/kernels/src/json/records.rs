@@ -4,17 +4,18 @@ use super::{
     Decoder,
     decode::new_key,
     keys::Keys,
+    lockstep::LOT,
     survey,
-    syntax::{Json, MAX_DEPTH},
+    syntax::{Json, MAX_DEPTH, Walked},
 };
 use crate::{
     Result,
     column::{Column, Span, Texts, gather, padded},
-    read::{self, BYTE_ORDER_MARK, BadRecord, Cells, Decoded, Extent, lines_and_utf8, not_utf8},
+    read::{self, BYTE_ORDER_MARK, BadRecord, Cells, Decoded, Extent, is_utf8, line_starts, not_utf8},
 };
 use memchr::memchr_iter;
 use std::rc::Rc;
-use weir_spec::{Census, Fault, Field, Format, Header, Origin, PADDING, SniffRequest, Sniffed, excerpt};
+use weir_spec::{Census, Contents, Fault, Field, Format, Header, Origin, PADDING, SniffRequest, Sniffed, excerpt};
 
 pub struct Reader {
     keys: Keys,
@@ -47,9 +48,10 @@ impl Reader {
     /// Reads the whole records that begin before `stop`. The block ends with padding; `last` says that the file does too.
     pub fn read(&mut self, block: Vec<u8>, stop: usize, last: bool) -> (Records<'_>, Extent) {
         let json = Json { bytes: &block, end: block.len() - PADDING };
-        let (mut cells, mut spans, mut extent) = self.cut(json, stop, last);
-        let (lines, is_utf8) = lines_and_utf8(&block, extent.len);
-        if !is_utf8 {
+        let (lines, is_ascii) = line_starts(&block, json.end);
+        let (mut cells, mut spans, mut extent) = self.cut(json, &lines, stop, last);
+        let lines = lines.partition_point(|&start| start as usize <= extent.len);
+        if !is_ascii && !is_utf8(&block, extent.len) {
             let is_valid: Vec<_> = spans.iter().map(|span| str::from_utf8(span.of(&block)).is_ok()).collect();
             let invalid = spans.iter().zip(&is_valid).filter(|(_, is_valid)| !**is_valid);
             extent.bad.extend(invalid.map(|(&span, _)| BadRecord::new(span, not_utf8(&excerpt(span.of(&block))))));
@@ -61,22 +63,27 @@ impl Reader {
     }
 
     #[inline(never)]
-    fn cut(&mut self, json: Json, stop: usize, last: bool) -> (Cells, Vec<Span>, Extent) {
-        let (mut cells, mut spans, mut bad) = (self.keys.cells(), Vec::new(), Vec::new());
-        let mut at = after_gap(json, 0, self.array).0;
-        while at < stop.min(json.end) {
-            let walked =
-                self.keys.fill(json, at, cells.add_row()).and_then(|end| match after_gap(json, end, self.array) {
-                    // An array that is cut between two items must not pass for a whole one.
-                    (next, false) if self.array && next == json.end => Err(next),
-                    (next, _) => Ok((end, next)),
-                });
-            if let Ok((end, next)) = walked {
-                spans.push(Span::new(at, end - at));
-                at = next;
+    fn cut(&mut self, json: Json, lines: &[u32], stop: usize, last: bool) -> (Cells, Vec<Span>, Extent) {
+        let (mut cells, mut spans, mut bad) = (self.keys.cells(), Vec::with_capacity(lines.len()), Vec::new());
+        let (mut at, stop) = (after_gap(json, 0, self.array).0, stop.min(json.end));
+        let (mut guesses, mut wasted) = (Vec::with_capacity(LOT), 0);
+        while at < stop {
+            // The next lines are guessed to begin objects too, unless that has mostly been wrong.
+            guesses.clear();
+            guesses.push(at as u32);
+            if wasted <= spans.len() && !spans.is_empty() {
+                let later = lines[lines.partition_point(|&line| line as usize <= at)..].iter().take(LOT - 1);
+                guesses
+                    .extend(later.map(|&line| json.token(line as usize).0 as u32).filter(|&at| (at as usize) < stop));
+                guesses.dedup();
+            }
+            let first = spans.len();
+            let walked = self.walk(json, &guesses, &mut cells, &mut spans, &mut at);
+            cells.truncate(spans.len());
+            wasted += first + guesses.len() - spans.len();
+            if walked.is_ok() {
                 continue;
             }
-            cells.drop_row();
             let place = walked.err().unwrap_or(at);
             let next = next_line_like(json, at).filter(|_| place < json.end || last);
             let Some(next) = next.or(last.then_some(json.end)) else { break };
@@ -87,6 +94,34 @@ impl Reader {
             at = next;
         }
         (cells, spans, Extent { len: at, bad, ..Extent::default() })
+    }
+
+    /// Adds the objects at `guesses` as long as those are right, and leaves `at` where the next begins.
+    #[inline(always)]
+    fn walk(
+        &mut self,
+        json: Json,
+        guesses: &[u32],
+        cells: &mut Cells,
+        spans: &mut Vec<Span>,
+        at: &mut usize,
+    ) -> Walked<()> {
+        let rows = cells.add_rows(guesses.len());
+        let begun = (guesses.len() > 1).then(|| self.keys.begin(json, guesses, rows));
+        for (&start, &place) in guesses.iter().zip(begun.as_deref().unwrap_or(guesses)) {
+            if start as usize != *at {
+                break;
+            }
+            let end = self.keys.fill(json, *at, place as usize, cells.row_mut(spans.len()))?;
+            let (next, closed) = after_gap(json, end, self.array);
+            // An array that is cut between two items must not pass for a whole one.
+            if self.array && !closed && next == json.end {
+                return Err(next);
+            }
+            spans.push(Span::new(*at, end - *at));
+            *at = next;
+        }
+        Ok(())
     }
 }
 
@@ -206,7 +241,11 @@ pub fn sniff(request: &SniffRequest, head: &[u8], whole: bool) -> Result<Option<
             bad => bad.map_or(Ok(()), |bad| Err(bad.fault.clone()))?,
         }
         survey(&records.objects, request.options.date_format.as_ref(), &mut census);
-        let (names, census) = census.contents.unwrap_or_default().members.into_iter().unzip();
+        let contents = census.contents.unwrap_or_default();
+        if contents.other_members.is_some() && request.declared.is_empty() {
+            return Err(Contents::too_many_keys());
+        }
+        let (names, census) = contents.members.into_iter().unzip();
         sniffed.header = Some(Header { names, guessed: false });
         (sniffed.census, sniffed.sampled_rows) = (census, records.objects.spans.len() as u64);
     }

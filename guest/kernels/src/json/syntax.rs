@@ -63,13 +63,7 @@ impl<'a> Json<'a> {
     fn string_end(self, quote: usize) -> Walked {
         let mut at = quote + 1;
         while at < self.end {
-            let stops = |at: usize| {
-                let bytes = simd::load(self.bytes, at);
-                let is = |byte: u8| bytes.simd_eq(u8x16::splat(byte));
-                (is(b'"') | is(b'\\') | is(b'\n')).to_bitmask()
-            };
-            let stops = stops(at) | stops(at + 16) << 16;
-            at += stops.trailing_zeros() as usize;
+            at += string_stops(self.bytes, at).trailing_zeros() as usize;
             match simd::item(self.bytes, at) {
                 b'"' if at < self.end => return Ok(at + 1),
                 b'\n' => return Err(at),
@@ -85,10 +79,7 @@ impl<'a> Json<'a> {
     fn word_end(self, start: usize) -> Walked {
         let mut at = start;
         while at < self.end {
-            let bytes = simd::load(self.bytes, at);
-            let low: u8x16 = cast(i8x16::splat(b'-' as i8).simd_gt(cast::<_, i8x16>(bytes)));
-            let closes = (bytes | u8x16::splat(0x20)).simd_eq(u8x16::splat(b'}'));
-            let stops = ((low ^ bytes.simd_eq(u8x16::splat(b'+'))) | closes).to_bitmask();
+            let stops = word_stops(self.bytes, at);
             if stops != 0 {
                 return Ok(self.end.min(at + stops.trailing_zeros() as usize));
             }
@@ -148,4 +139,24 @@ impl<'a> Json<'a> {
             };
         }
     }
+}
+
+/// A bit for each quote, backslash or line feed among 32 bytes.
+#[inline(always)]
+pub fn string_stops(bytes: &[u8], at: usize) -> u32 {
+    let stops = |at: usize| {
+        let bytes = simd::load(bytes, at);
+        let is = |byte: u8| bytes.simd_eq(u8x16::splat(byte));
+        (is(b'"') | is(b'\\') | is(b'\n')).to_bitmask()
+    };
+    stops(at) | stops(at + 16) << 16
+}
+
+/// A bit for each of 16 bytes that would end a number or a word.
+#[inline(always)]
+pub fn word_stops(bytes: &[u8], at: usize) -> u32 {
+    let bytes = simd::load(bytes, at);
+    let low: u8x16 = cast(i8x16::splat(b'-' as i8).simd_gt(cast::<_, i8x16>(bytes)));
+    let closes = (bytes | u8x16::splat(0x20)).simd_eq(u8x16::splat(b'}'));
+    ((low ^ bytes.simd_eq(u8x16::splat(b'+'))) | closes).to_bitmask()
 }

@@ -4,7 +4,7 @@ use super::{
     MAX_DEPTH,
     convert::{convert, lists, objects, unfit},
     numbers,
-    wire::{DELIMITED, FIXED_32, GROUP, GROUP_END, VARINT, push_varint, wire_type},
+    wire::{self, DELIMITED, FIXED_32, GROUP, GROUP_END, VARINT, push_varint, put_varint, wire_type},
 };
 use crate::{
     Result,
@@ -121,42 +121,36 @@ impl Encoder<'_> {
 
     /// One value a row; nothing for a NULL, or for a zero that is implied.
     fn values(self, field: &MessageField, column: &Rc<Column>, ty: &Type, tagged: bool) -> Result<Texts> {
-        let (wire, mut texts) = (wire_type(&field.kind), TextsBuilder::default());
-        let (tag, is_implied) = (
-            u64::from(field.number << 3 | wire),
-            field.label == Label::Implicit
-                && field.kind.message().is_none()
-                && !matches!(field.kind, Kind::Timestamp(_)),
-        );
+        let wire = wire_type(&field.kind);
+        let tag = tagged.then_some(field.number << 3 | wire);
+        let is_implied = field.label == Label::Implicit
+            && field.kind.message().is_none()
+            && !matches!(field.kind, Kind::Timestamp(_));
+        let omitted = |column: &Column, zeros: Vec<bool>| match &column.nulls {
+            Some(nulls) => zeros.iter().zip(nulls).map(|(zero, null)| zero | null).collect(),
+            None => zeros,
+        };
         if matches!(wire, DELIMITED | GROUP) {
             let (bodies, nulls) = self.bodies(field, column, ty)?;
-            for (row, &body) in bodies.spans.iter().enumerate() {
-                texts.push_with(|out| {
-                    if !(nulls.is_null(row) || is_implied && body.is_empty()) {
-                        push_varint(tag, out);
-                        (wire == DELIMITED).then(|| push_varint(body.len() as u64, out));
-                        out.push_span(&bodies.bytes, body);
-                        (wire == GROUP).then(|| push_varint(u64::from(field.number << 3 | GROUP_END), out));
-                    }
-                });
-            }
-            return Ok(texts.finish());
+            let omitted = omitted(&nulls, bodies.spans.iter().map(|body| is_implied & body.is_empty()).collect());
+            return Ok(wire::fields(tag, (&bodies.spans, &omitted), bodies.total_len(), |body, out, at| {
+                let at = if wire == DELIMITED { put_varint(body.len() as u64, out, at) } else { at };
+                simd::copy(&bodies.bytes, body.start(), body.len(), out, at);
+                let end = at + body.len();
+                if wire == GROUP { put_varint((field.number << 3 | GROUP_END).into(), out, end) } else { end }
+            }));
         }
         let column = convert(field, column, ty)?;
-        for row in 0..column.rows() {
-            let too_large = || unfit(field, excerpt(render(&column.take(&[row as u32]), &field.kind.ty()).get(0)));
-            let raw = (!column.is_null(row)).then(|| numbers::to_wire(&field.kind, &column, row).ok_or_else(too_large));
-            let raw = raw.transpose()?.filter(|&raw| raw != 0 || !is_implied);
-            texts.push_with(|out| {
-                let Some(raw) = raw else { return };
-                tagged.then(|| push_varint(tag, out));
-                match wire {
-                    VARINT => push_varint(raw, out),
-                    _ => *simd::array_mut(out.append(if wire == FIXED_32 { 4 } else { 8 }), 0) = raw.to_le_bytes(),
-                }
-            });
+        let raw = numbers::to_wire(&field.kind, &column)
+            .map_err(|row| unfit(field, excerpt(render(&column.take(&[row as u32]), &field.kind.ty()).get(0))))?;
+        let omitted = omitted(&column, raw.iter().map(|&raw| is_implied & (raw == 0)).collect());
+        if wire == VARINT {
+            return Ok(wire::fields(tag, (&raw, &omitted), 0, put_varint));
         }
-        Ok(texts.finish())
+        Ok(wire::fields(tag, (&raw, &omitted), 0, |raw, out, at| {
+            *simd::array_mut(out, at) = raw.to_le_bytes();
+            at + if wire == FIXED_32 { 4 } else { 8 }
+        }))
     }
 
     /// The payloads of a field that is not a number, and a column that is NULL where there is none.

@@ -1,11 +1,16 @@
 //! Finds the wanted fields of many messages, by a table of their tags.
 
-use super::wire::{self, accepts};
+use super::{
+    lockstep::{self, Cursor, LOT, MOST_TAG},
+    wire::{self, GROUP, accepts, wire_type},
+};
 use crate::{column::Span, read::Cells};
+use std::{hint::select_unpredictable, iter::successors};
 use weir_spec::{Kind, Label, Message, MessageField};
 
 /// Tags up to this are looked up directly.
 const MOST_TABLED: u32 = 1 << 15;
+const MOST_IN_LOCKSTEP: usize = 256;
 
 /// Where a field, or a part of a message, stands in the bytes.
 #[derive(Clone, Copy)]
@@ -32,6 +37,8 @@ pub struct Wanted {
     /// The first list takes the values that are not of their field's wire type.
     lists: usize,
     slots: Vec<(u32, Slot)>,
+    /// The tags of wanted fields that come once for each item.
+    repeating: Vec<u32>,
 }
 
 pub struct Found {
@@ -76,7 +83,9 @@ impl Wanted {
                 large_tags.push((tag, place as u32));
             }
         }
+        let repeating = wanted.iter().filter(|field| matches!(field.label, Label::Repeated { .. } | Label::Map));
         Wanted {
+            repeating: repeating.map(|field| field.number << 3 | wire_type(&field.kind)).collect(),
             by_tag,
             large_tags,
             width,
@@ -90,19 +99,81 @@ impl Wanted {
     }
 
     /// Walks the parts of `rows` messages. The parts of one row follow each other.
-    #[inline(never)]
     pub fn find(&self, bytes: &[u8], parts: &[Occurrence], rows: usize) -> Found {
-        let (mut cells, mut damaged) = (Cells::of_rows(self.width, rows), Vec::new());
-        let mut lists: Vec<_> = (0..self.lists).map(|list| Vec::with_capacity(list.min(1) * parts.len())).collect();
-        let by_tag = &self.by_tag[..];
-        for &Occurrence { row, span, .. } in parts {
-            let (cells, mut at, end) = (cells.row_mut(row as usize), span.start(), span.end());
+        let lists = (0..self.lists).map(|list| Vec::with_capacity(list.min(1) * parts.len())).collect();
+        let mut found = Found { cells: Cells::of_rows(self.width, rows), lists, damaged: Vec::new() };
+        let (tags, mut cursors, mut lens) = (self.usual_tags(bytes, parts), Vec::new(), Vec::new());
+        // The parts of one row must be walked in turn, since the last value counts.
+        let are_whole = parts.iter().zip(parts.iter().skip(1)).filter(|(a, b)| a.row == b.row).count() == 0;
+        for lot in parts.chunks(LOT) {
+            let cursor =
+                |&Occurrence { row, span, .. }| Cursor { row, at: span.start() as u32, end: span.end() as u32 };
+            cursors.clear();
+            cursors.extend(lot.iter().map(cursor));
+            lens.clear();
+            lens.extend(found.lists.iter().map(Vec::len));
+            if are_whole {
+                self.walk_in_lockstep(bytes, &tags, &mut cursors, &mut found);
+            }
+            if cursors.iter().fold(0, |left, cursor| left | (cursor.end - cursor.at)) != 0 {
+                self.walk_the_rest(bytes, &cursors, &mut found);
+                found.lists.iter_mut().zip(&lens).for_each(|(list, &len)| list[len..].sort_by_key(|one| one.row));
+            }
+        }
+        found.damaged.dedup();
+        found
+    }
+
+    /// The tags of the fullest among the first few parts, as far as they can be walked in lockstep.
+    fn usual_tags(&self, bytes: &[u8], parts: &[Occurrence]) -> Vec<u32> {
+        let tags = |part: &Occurrence| {
+            let (first, end) = (part.span.start(), part.span.end());
+            let fields = successors(wire::field(bytes, first, end, 0), |&(.., next)| wire::field(bytes, next, end, 0));
+            // Two steps into one list would leave it out of order.
+            let mut met = Vec::new();
+            let is_plain = |&tag: &u32| {
+                let place = self.place_of(tag);
+                let is_new = place < self.width || !met.contains(&place);
+                met.push(place);
+                is_new && tag < MOST_TAG && tag & 7 != GROUP && !self.repeating.contains(&tag)
+            };
+            fields.map(|(tag, ..)| tag).take_while(is_plain).take(MOST_IN_LOCKSTEP).collect()
+        };
+        parts.iter().take(6).map(tags).max_by_key(Vec::len).unwrap_or_default()
+    }
+
+    fn walk_in_lockstep(&self, bytes: &[u8], tags: &[u32], cursors: &mut [Cursor], found: &mut Found) {
+        for &tag in tags {
+            match self.place_of(tag) {
+                0 => lockstep::advance(bytes, tag, cursors, |_, _, _| {}),
+                cell if cell < self.width => {
+                    let mut set = found.cells.setter();
+                    let note = move |row, span, is_it| set(row, select_unpredictable(is_it, cell, 0), span);
+                    lockstep::advance(bytes, tag, cursors, note)
+                }
+                list => {
+                    let (mut noted, mut count) = ([Occurrence { row: 0, tag, span: Span::default() }; LOT], 0);
+                    lockstep::advance(bytes, tag, cursors, |row, span, is_it| {
+                        (noted[count % LOT].row, noted[count % LOT].span) = (row, span);
+                        count += usize::from(is_it);
+                    });
+                    found.lists[list - self.width].extend_from_slice(&noted[..count]);
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn walk_the_rest(&self, bytes: &[u8], cursors: &[Cursor], found: &mut Found) {
+        let Found { cells, lists, damaged } = found;
+        for &Cursor { row, at, end } in cursors {
+            let (cells, mut at, end) = (cells.row_mut(row as usize), at as usize, end as usize);
             while at < end {
                 let Some((tag, span, next)) = wire::field(bytes, at, end, 0) else {
                     damaged.push(row);
                     break;
                 };
-                let place = by_tag.get(tag as usize).map_or_else(|| self.place_of_large(tag), |&place| place) as usize;
+                let place = self.place_of(tag);
                 match cells.get_mut(place) {
                     Some(cell) => *cell = span,
                     None => lists[place - self.width].push(Occurrence { row, tag, span }),
@@ -110,8 +181,11 @@ impl Wanted {
                 at = next;
             }
         }
-        damaged.dedup();
-        Found { cells, lists, damaged }
+    }
+
+    #[inline(always)]
+    fn place_of(&self, tag: u32) -> usize {
+        self.by_tag.get(tag as usize).map_or_else(|| self.place_of_large(tag), |&place| place) as usize
     }
 
     #[inline(never)]

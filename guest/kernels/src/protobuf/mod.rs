@@ -8,6 +8,7 @@ mod decode;
 mod encode;
 mod fields;
 mod framing;
+mod lockstep;
 mod numbers;
 mod records;
 mod wire;

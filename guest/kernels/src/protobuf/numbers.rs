@@ -109,20 +109,33 @@ fn count_before(flags: &[bool], places: &[u32]) -> Vec<u32> {
     places.iter().map(count).collect()
 }
 
-/// A column's values as the 64 bits that go on the wire. `None` for one that the kind cannot hold.
-pub fn to_wire(kind: &Kind, column: &Column, row: usize) -> Option<u64> {
+/// A column's values as the 64 bits that go on the wire, or the first row that the kind cannot hold.
+pub fn to_wire(kind: &Kind, column: &Column) -> Result<Vec<u64>, usize> {
+    fn checked<T: Copy>(
+        values: &[T],
+        column: &Column,
+        fits: impl Fn(T) -> bool,
+        raw: impl Fn(T) -> u64,
+    ) -> Result<Vec<u64>, usize> {
+        let misfit = values.iter().enumerate().position(|(row, &value)| !fits(value) && !column.is_null(row));
+        misfit.map_or_else(|| Ok(values.iter().map(|&value| raw(value)).collect()), Err)
+    }
     match (&column.values, kind) {
-        (Values::Bool(values), _) => Some(values[row].into()),
-        (Values::Float(values), Kind::Double) => Some(values[row].to_bits()),
+        (Values::Bool(values), _) => Ok(values.iter().map(|&value| value.into()).collect()),
+        (Values::Float(values), Kind::Double) => Ok(values.iter().map(|value| value.to_bits()).collect()),
         (Values::Float(values), _) => {
-            let narrow = values[row] as f32;
-            (narrow.is_finite() == values[row].is_finite()).then(|| narrow.to_bits().into())
+            let fits = |value: f64| (value as f32).is_finite() == value.is_finite();
+            checked(values, column, fits, |value| (value as f32).to_bits().into())
         }
-        (Values::Wide(values), _) => values[row].try_into().ok(),
-        (_, kind) => match (column.as_slice::<i64>()[row], kind) {
-            (value, Kind::Integer { coding: Coding::Zigzag, .. }) => Some((value << 1 ^ value >> 63) as u64),
-            (value, Kind::Integer { signed: false, .. }) => u32::try_from(value).ok().map(u64::from),
-            (value, _) => Some(value as u64),
-        },
+        (Values::Wide(values), _) => {
+            checked(values, column, |value| u64::try_from(value).is_ok(), |value| value as u64)
+        }
+        (Values::Int(values), Kind::Integer { coding: Coding::Zigzag, .. }) => {
+            Ok(values.iter().map(|value| (value << 1 ^ value >> 63) as u64).collect())
+        }
+        (Values::Int(values), Kind::Integer { signed: false, .. }) => {
+            checked(values, column, |value| u32::try_from(value).is_ok(), |value| value as u64)
+        }
+        _ => Ok(column.as_slice::<i64>().iter().map(|&value| value as u64).collect()),
     }
 }

@@ -2,10 +2,11 @@
 
 use super::MAX_DEPTH;
 use crate::{
-    column::{Buffer, Span},
+    column::{Buffer, Span, Texts},
     simd,
 };
-use weir_spec::{Coding, Kind, Label, MessageField};
+use std::rc::Rc;
+use weir_spec::{Coding, Kind, Label, MessageField, PADDING};
 
 pub const VARINT: u32 = 0;
 pub const FIXED_64: u32 = 1;
@@ -14,7 +15,7 @@ pub const GROUP: u32 = 3;
 pub const GROUP_END: u32 = 4;
 pub const FIXED_32: u32 = 5;
 
-const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+pub const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 
 /// The wire type of one value.
 pub fn wire_type(kind: &Kind) -> u32 {
@@ -108,12 +109,41 @@ fn group(bytes: &[u8], tag: u32, start: usize, end: usize, depth: usize) -> Opti
     None
 }
 
+/// Writes a varint at `at`, and gives its end. It needs room for ten bytes.
 #[inline(always)]
-pub fn push_varint(mut value: u64, out: &mut Buffer) {
-    let len = (70 - (value | 1).leading_zeros() as usize) / 7;
-    let out = simd::array_mut::<10, _>(out.append(len), 0);
-    for byte in out.iter_mut() {
-        (*byte, value) = (value as u8 | 0x80, value >> 7);
+pub fn put_varint(value: u64, bytes: &mut [u8], at: usize) -> usize {
+    let (len, out) = ((70 - (value | 1).leading_zeros() as usize) / 7, simd::array_mut::<10, _>(bytes, at));
+    let low = (value & 0x0FFF_FFFF) | (value & 0x00FF_FFFF_F000_0000) << 4;
+    let low = (low & 0x0000_3FFF_0000_3FFF) | (low & 0x0FFF_C000_0FFF_C000) << 2;
+    let low = (low & 0x007F_007F_007F_007F) | (low & 0x3F80_3F80_3F80_3F80) << 1;
+    *simd::array_mut(out, 0) = (low | HIGH_BITS & word(simd::mask(len - 1), 0)).to_le_bytes();
+    (out[8], out[9]) = ((value >> 56) as u8, 1);
+    at + len
+}
+
+#[inline(always)]
+pub fn push_varint(value: u64, out: &mut Buffer) {
+    let start = out.len();
+    let len = put_varint(value, out.append(10), 0);
+    out.truncate(start + len);
+}
+
+/// Values one after another, each behind its tag. A row that is `omitted` gets nothing.
+#[inline(always)]
+pub fn fields<T: Copy>(
+    tag: Option<u32>,
+    (values, omitted): (&[T], &[bool]),
+    room: usize,
+    put: impl Fn(T, &mut [u8], usize) -> usize,
+) -> Texts {
+    let (mut lead, mut bytes) = ([0; 10], vec![0; room + values.len() * 15 + PADDING]);
+    let lead_len = tag.map_or(0, |tag| put_varint(tag.into(), &mut lead, 0));
+    let (lead, mut spans, mut at) = (*simd::array::<8, _>(&lead, 0), vec![Span::default(); values.len()], 0);
+    for ((span, &value), &omitted) in spans.iter_mut().zip(values).zip(omitted) {
+        *simd::array_mut(&mut bytes, at) = lead;
+        let end = put(value, &mut bytes, at + lead_len);
+        *span = Span::new(at, if omitted { 0 } else { end - at });
+        at = span.end();
     }
-    out[len - 1] &= 0x7F;
+    Texts { bytes: Rc::new(bytes), spans }
 }

@@ -37,22 +37,34 @@ impl Cells {
         &mut self.spans[row * self.width..][..self.width]
     }
 
+    /// Sets the span of a row and a slot.
+    #[inline(always)]
+    pub fn setter(&mut self) -> impl FnMut(u32, usize, Span) {
+        let (spans, width) = (&mut self.spans[..], self.width);
+        move |row, slot, span| spans[row as usize * width + slot] = span
+    }
+
     pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [Span]> {
         self.spans.chunks_mut(self.width).take(self.rows)
     }
 
     #[inline(always)]
     pub fn add_row(&mut self) -> &mut [Span] {
-        if self.spans.len() == self.rows * self.width {
-            self.spans.resize((self.rows * 2).max(64) * self.width, Span::default());
-        }
-        self.rows += 1;
-        self.row_mut(self.rows - 1)
+        self.add_rows(1)
     }
 
-    pub fn drop_row(&mut self) {
-        self.row_mut(self.rows - 1).fill(Span::default());
-        self.rows -= 1;
+    #[inline(always)]
+    pub fn add_rows(&mut self, count: usize) -> &mut [Span] {
+        self.rows += count;
+        if self.spans.len() < self.rows * self.width {
+            self.spans.resize(self.rows * 2 * self.width, Span::default());
+        }
+        &mut self.spans[(self.rows - count) * self.width..self.rows * self.width]
+    }
+
+    pub fn truncate(&mut self, rows: usize) {
+        self.spans[rows * self.width..self.rows * self.width].fill(Span::default());
+        self.rows = rows;
     }
 
     pub fn take(&self, rows: &[u32]) -> Cells {

@@ -10,7 +10,7 @@ pub use cells::{Cells, parse_cells};
 pub use folders::select_files;
 pub use misfit::{Cause, Decoded, Misfit};
 pub use scanner::Scanner;
-pub use utf8::{BYTE_ORDER_MARK, is_utf8, lines_and_utf8, not_utf8};
+pub use utf8::{BYTE_ORDER_MARK, is_utf8, line_starts, not_utf8};
 
 use crate::{Result, column::Span, delimited, json, protobuf};
 use std::rc::Rc;

@@ -1,30 +1,26 @@
 //! Checks that a block is UTF-8.
 
-use crate::simd;
+use crate::simd::{self, set_bits};
 use weir_spec::Fault;
 use wide::u8x16;
 
 pub const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
-/// How many line feeds the first `len` bytes hold, and whether they are UTF-8.
+/// The place after each line feed in the first `len` bytes, and whether those are surely ASCII.
 #[inline(never)]
-pub fn lines_and_utf8(block: &[u8], len: usize) -> (usize, bool) {
-    let ((chunks, rest), mut lines, mut all) = (block[..len].as_chunks::<64>(), 0, u8x16::splat(0));
-    // A lane counts up to 255, so it is emptied after 60 chunks.
-    for lot in chunks.chunks(60) {
-        let mut counts = u8x16::splat(0);
-        for chunk in lot {
-            for bytes in [0, 16, 32, 48].map(|at| simd::load(chunk, at)) {
-                (counts, all) = (counts - bytes.simd_eq(u8x16::splat(b'\n')), all | bytes);
-            }
+pub fn line_starts(block: &[u8], len: usize) -> (Vec<u32>, bool) {
+    let (chunks, mut all) = (&block.as_chunks::<64>().0[..len.div_ceil(64)], u8x16::splat(0));
+    let mut masks = vec![0u64; chunks.len()];
+    for (chunk, mask) in chunks.iter().zip(bytemuck::cast_slice_mut::<u64, [u16; 4]>(&mut masks)) {
+        for (part, mask) in mask.iter_mut().enumerate() {
+            let bytes = simd::load(chunk, part * 16);
+            (*mask, all) = (simd::matches(bytes, b'\n') as u16, all | bytes);
         }
-        lines += counts.to_array().iter().map(|&count| usize::from(count)).sum::<usize>();
     }
-    // What follows `len` may spoil the last chunk, which the slow check then sorts out.
-    let is_valid = (all.to_bitmask() == 0 && rest.is_ascii())
-        || is_utf8(block, len)
-        || simdutf8::basic::from_utf8(&block[..len]).is_ok();
-    (lines + rest.iter().filter(|&&byte| byte == b'\n').count(), is_valid)
+    let mut starts = set_bits(&masks);
+    starts.truncate(starts.partition_point(|&feed| (feed as usize) < len));
+    starts.iter_mut().for_each(|start| *start += 1);
+    (starts, all.to_bitmask() == 0)
 }
 
 /// Most text is nearly all ASCII, so only the stretches that are not are gathered and checked.

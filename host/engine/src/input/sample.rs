@@ -57,8 +57,7 @@ impl Sample {
     pub fn with_all_keys(&self, schema: &Schema, records: Census) -> Result<Schema> {
         let (mut schema, mut full) = (Schema { is_sample: false, ..schema.clone() }, self.clone());
         let Contents { members, other_members: None, .. } = *records.contents.unwrap_or_default() else {
-            let error = Error::failed(format!("the records have more than {} different keys", Contents::MOST_KEYS));
-            return Err(error.hint("declare the columns that are wanted"));
+            return Err(Error::in_data("", Contents::too_many_keys()));
         };
         let places: std::collections::HashMap<_, _> =
             schema.columns.iter().map(|column| column.declared.name.clone()).zip(0..).collect();

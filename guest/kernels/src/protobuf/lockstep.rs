@@ -1,0 +1,59 @@
+//! Walks many messages at once, one field at a time.
+//!
+//! Messages mostly have the same fields in the same order, and looking for one tag takes far fewer instructions than
+//! reading any. A message that does not have that tag next simply stays put, for the plain walk to go on with.
+
+use super::wire::{DELIMITED, FIXED_32, HIGH_BITS, VARINT, word};
+use crate::{column::Span, simd};
+use std::hint::select_unpredictable;
+
+/// Few enough that their bytes stay in the nearest cache.
+pub const LOT: usize = 128;
+/// The tags below this take two bytes at most.
+pub const MOST_TAG: u32 = 1 << 14;
+
+/// What is left to walk of a part of a message.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    pub row: u32,
+    pub at: u32,
+    pub end: u32,
+}
+
+/// Moves each cursor past a field with this tag where that comes next. Gives `note` every row, a payload, and whether
+/// that is the field's: a branch on it would often be mispredicted.
+#[inline(always)]
+pub fn advance(bytes: &[u8], tag: u32, cursors: &mut [Cursor], note: impl FnMut(u32, Span, bool)) {
+    match tag & 7 {
+        VARINT => past(bytes, tag, cursors, note, |at| {
+            let ends = !word(bytes, at) & HIGH_BITS;
+            (Span::new(at, ends.trailing_zeros() as usize / 8 + 1), ends != 0)
+        }),
+        DELIMITED => past(bytes, tag, cursors, note, |at| {
+            let len = simd::item(bytes, at);
+            (Span::new(at + 1, len.into()), len < 0x80)
+        }),
+        wire => past(bytes, tag, cursors, note, |at| (Span::new(at, if wire == FIXED_32 { 4 } else { 8 }), true)),
+    }
+}
+
+/// `payload_at` also says whether the payload is short enough for it to tell.
+#[inline(never)]
+fn past(
+    bytes: &[u8],
+    tag: u32,
+    cursors: &mut [Cursor],
+    mut note: impl FnMut(u32, Span, bool),
+    payload_at: impl Fn(usize) -> (Span, bool),
+) {
+    let (written, mask, len) = if tag < 0x80 { (tag, 0xFF, 1) } else { (tag & 0x7F | 0x80 | tag >> 7 << 8, 0xFFFF, 2) };
+    for Cursor { row, at, end } in cursors {
+        // The check also keeps the compiler from making vectors of this loop, which is slower.
+        assert!((*at as usize) < bytes.len());
+        let (payload, is_short) = payload_at(*at as usize + len);
+        let has_tag = u32::from_le_bytes(*simd::array(bytes, *at as usize)) & mask == written;
+        let is_next = has_tag & is_short & (payload.end() <= *end as usize);
+        note(*row, payload, is_next);
+        *at = select_unpredictable(is_next, payload.end() as u32, *at);
+    }
+}
