@@ -20,14 +20,18 @@ pub fn open_terminal() -> (File, File) {
 }
 
 fn on_terminal(data: &str, script: &str) -> String {
+    let (shown, outcome) = in_terminal(&Folder::new().with("data.csv", data), &["run", "-e", script]);
+    outcome.printed();
+    shown
+}
+
+fn in_terminal(folder: &Folder, args: &[&str]) -> (String, Outcome) {
     let (mut screen, terminal) = open_terminal();
-    let folder = Folder::new().with("data.csv", data);
-    let child = folder.command(WEIR, &["run", "-e", script]).stdout(terminal).spawn().unwrap();
+    let child = folder.command(WEIR, args).stdout(terminal).spawn().unwrap();
     let mut shown = Vec::new();
     // Linux reports the closing of the other end as an error.
     screen.read_to_end(&mut shown).ok();
-    Outcome::from(child.wait_with_output().unwrap()).printed();
-    String::from_utf8(shown).unwrap().replace("\r\n", "\n")
+    (String::from_utf8(shown).unwrap().replace("\r\n", "\n"), child.wait_with_output().unwrap().into())
 }
 
 #[test]
@@ -61,4 +65,33 @@ fn a_wide_table_drops_the_columns_that_do_not_fit_and_says_so() {
 fn control_characters_in_data_do_not_reach_the_terminal() {
     let shown = on_terminal("n,note\n1,\"a\x1b[2Jb\tc\nd\"\n", "Select * from 'data.csv'");
     assert!(!shown.contains(['\x1b', '\t']) && shown.lines().count() == 5, "{shown:?}");
+}
+
+#[test]
+fn nor_do_they_in_any_format_name_or_message() {
+    const CONTROLS: [char; 5] = ['\x1b', '\x07', '\x08', '\r', '\u{9b}'];
+    let odd = format!("mark{}", String::from_iter(CONTROLS));
+    let folder = Folder::new()
+        .with("data.csv", format!("n,\"{odd}\"\n1,\"{odd}\"\n"))
+        .with("short.csv", format!("n,m\n1,2\n3,4\n\"{odd}\"\n"))
+        .with(&format!("named/{odd}.csv"), "A title\n\nn,m\n1,2\n3,4\n5\n")
+        .with("keys.jsonl", serde_json::json!({ &odd: { &odd: 1 }, "o": { &odd: 1 } }).to_string());
+    let formats = ["table", "csv", "tsv", "json", "jsonl", "markdown"];
+    let printing = formats.map(|format| vec!["run", "--format", format, "-e", "Select * from 'data.csv'"]);
+    let others = [
+        "Select nope from 'data.csv'",
+        "Select * from 'short.csv'",
+        "Select * from 'short.csv' with (on_error = 'skip')",
+        "Select * from 'named'",
+        "Select * from 'named' with (on_error = 'skip')",
+        "Select o.nope from 'keys.jsonl'",
+        "Select o + 1 from 'keys.jsonl'",
+        "Describe 'keys.jsonl'",
+    ];
+    let commands = [vec!["describe", "data.csv"], vec!["explain", "-e", "Select * from 'keys.jsonl'"]];
+    for args in printing.into_iter().chain(others.map(|script| vec!["run", "-e", script])).chain(commands) {
+        let (shown, outcome) = in_terminal(&folder, &args);
+        let all = shown + &outcome.stderr;
+        assert!(all.contains("mark") && !all.contains(CONTROLS), "{args:?}: {all:?}");
+    }
 }

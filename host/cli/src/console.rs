@@ -159,12 +159,12 @@ impl Console for Terminal {
 
     fn log(&self, line: &str) {
         // Nobody may be reading.
-        let _ = self.beside_bar(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
+        let _ = self.beside_bar(|| io::stderr().write_all((weir_spec::printable(line) + "\n").as_bytes()));
     }
 
     fn note(&self, note: &str) {
         if !self.quiet {
-            self.beside_bar(|| anstream::eprintln!("note: {note}"));
+            self.beside_bar(|| anstream::eprintln!("note: {}", weir_spec::printable(note)));
         }
     }
 }

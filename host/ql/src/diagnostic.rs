@@ -71,13 +71,15 @@ impl Diagnostic {
 
     /// With ANSI colours, for a stream that strips them where they do not belong.
     pub fn render(&self, script_name: &str, script: &str) -> String {
-        let mut group = Group::with_title(Level::ERROR.primary_title(&self.message));
+        // Names from the data, and of files, are quoted in all of these.
+        let shown = |text: &String| text.split('\n').map(weir_spec::printable).collect::<Vec<_>>().join("\n");
+        let mut group = Group::with_title(Level::ERROR.primary_title(shown(&self.message)));
         if let Some(span) = self.span.filter(|span| script.get(span.start..span.end).is_some() && !script.is_empty()) {
             let annotation = AnnotationKind::Primary.span(span.start..span.end);
             group = group.element(Snippet::source(script).path(script_name).annotation(annotation));
         }
-        group = group.elements(self.hint.iter().map(|hint| Level::HELP.with_name("hint").message(hint)));
-        group = group.elements(self.notes.iter().map(|note| Level::NOTE.message(note)));
+        group = group.elements(self.hint.iter().map(|hint| Level::HELP.with_name("hint").message(shown(hint))));
+        group = group.elements(self.notes.iter().map(|note| Level::NOTE.message(shown(note))));
         Renderer::styled().render(&[group])
     }
 }
