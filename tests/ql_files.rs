@@ -14,12 +14,16 @@ struct Case {
     in_any_order: bool,
     phrases: Vec<String>,
     written: Files,
+    /// How the names begin of the files that are not compared.
+    leaves: Vec<String>,
 }
 
-const PLACEHOLDERS: [(&str, &str); 7] = [
+const PLACEHOLDERS: [(&str, &str); 9] = [
     ("<TAB>", "\t"),
     ("<CR>", "\r"),
     ("<SOH>", "\x01"),
+    ("<STX>", "\x02"),
+    ("<ETX>", "\x03"),
     ("<BOM>", "\u{FEFF}"),
     ("<EMPTY>", ""),
     ("<JOIN>\n", ""),
@@ -55,6 +59,7 @@ fn parse(text: &str) -> Vec<Case> {
                 (case.status, case.phrases) = (detail.parse().unwrap(), body.lines().map(Into::into).collect());
             }
             ("writes", Some(case)) => drop(case.written.insert(detail.into(), body.into())),
+            ("leaves", Some(case)) => case.leaves.push(detail.into()),
             _ => panic!("`--- {heading}` is unknown or out of place"),
         }
     }
@@ -80,7 +85,11 @@ impl Case {
         let args = ["run", "case.ql"].into_iter().chain(division.split_whitespace());
         let outcome = folder.weir(&args.chain(self.args.iter().map(String::as_str)).collect::<Vec<_>>());
 
-        let (files, printed) = (folder.files(), &outcome.stdout);
+        let (mut files, printed) = (folder.files(), &outcome.stdout);
+        let lacking = self.leaves.iter().find(|&prefix| !files.keys().any(|name| name.starts_with(prefix)));
+        for files in [&mut files, &mut expected_files] {
+            files.retain(|name, _| !self.leaves.iter().any(|prefix| name.starts_with(prefix)));
+        }
         let same_rows =
             if self.in_any_order { sorted_lines(printed) == sorted_lines(&self.rows) } else { *printed == self.rows };
         let odd_file =
@@ -91,6 +100,8 @@ impl Case {
             format!("printed\n{printed}instead of\n{}", self.rows)
         } else if let Some(phrase) = self.phrases.iter().find(|phrase| !outcome.stderr.contains(*phrase)) {
             format!("did not say {phrase:?}")
+        } else if let Some(prefix) = lacking {
+            format!("left nothing that begins with {prefix}")
         } else {
             let name = odd_file?;
             format!("left {name} as {:?}", files.get(name).map(|bytes| String::from_utf8_lossy(bytes)))

@@ -23,6 +23,8 @@ pub enum FormatName {
 pub struct ReadOptions {
     pub format: Option<FormatName>,
     pub delimiter: Option<String>,
+    /// The delimiter comes from the name `.tsv`, which can be wrong.
+    pub is_named_tsv: bool,
     pub line_separator: Option<String>,
     /// For these three, `Some(None)` says that there is none.
     pub quote: Option<Option<u8>>,

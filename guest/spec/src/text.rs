@@ -66,11 +66,12 @@ pub enum TotalRow {
 /// What only the presets need.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Quirks {
+    /// The preset, as `format` names it.
+    pub name: Option<String>,
     /// How empty text, or an empty array, is written. It is then not NULL.
     pub empty: Option<String>,
     /// The words for NULL mean it inside quotes too.
     pub quoted_nulls: bool,
-
     /// What separates the items of a nested value, level by level. Without any, it is JSON.
     pub item_separators: Vec<u8>,
     /// A regular expression for the lines of a summary, which are passed over.

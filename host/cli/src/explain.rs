@@ -126,7 +126,7 @@ fn files(files: &[ExplainedFile]) -> String {
 /// What was found of a file, as the options that would say it.
 fn options(format: &Format, first_line: u64) -> String {
     let text = match format {
-        Format::Json { .. } => return "format = 'jsonl'".into(),
+        Format::Json { array, .. } => return format!("format = '{}'", if *array { "json" } else { "jsonl" }),
         Format::Protobuf(framing) => return format!("format = 'pb', framing = '{framing}'"),
         Format::Delimited(text) => text,
     };
@@ -135,6 +135,9 @@ fn options(format: &Format, first_line: u64) -> String {
     };
     if let Some(pattern) = quoted("pattern", text.pattern.as_ref().map(String::as_bytes)) {
         return pattern;
+    }
+    if let Some(preset) = quoted("format", text.quirks.name.as_ref().map(String::as_bytes)) {
+        return preset;
     }
     let dialect = &text.dialect;
     let options = [
@@ -147,6 +150,8 @@ fn options(format: &Format, first_line: u64) -> String {
             .filter(|&lines| lines > 0)
             .map(|lines| format!("skip = {lines}")),
         Some(format!("header = {}", text.has_header)),
+        text.trims.then(|| "trim = true".into()),
+        (text.total_row == weir_spec::TotalRow::Skip).then(|| "total_row = 'skip'".into()),
     ];
     list(options.into_iter().flatten())
 }

@@ -37,6 +37,10 @@ fn unquoted(delimiter: &str, null: Option<&str>, header: Option<bool>) -> ReadOp
     }
 }
 
+fn named(name: &str) -> Quirks {
+    Quirks { name: Some(name.into()), ..Quirks::default() }
+}
+
 impl Preset {
     /// Gives nothing if more of the file is needed.
     pub fn of(given: &ReadOptions, head: &[u8], whole: bool) -> Result<Option<Preset>> {
@@ -44,6 +48,7 @@ impl Preset {
         let preset = match &given.format {
             Some(FormatName::Lines) => Preset {
                 options: lines(),
+                quirks: named("lines"),
                 columns: vec![Declared::plain(0, "line", Type::String)],
                 ..Preset::default()
             },
@@ -55,22 +60,29 @@ impl Preset {
             },
             Some(FormatName::Hive) => Preset {
                 options: ReadOptions { keeps_empty_rows: true, ..unquoted("\u{1}", Some("\\N"), Some(false)) },
-                quirks: Quirks { empty: Some(String::new()), item_separators: (2..=8).collect(), ..Quirks::default() },
+                quirks: Quirks { empty: Some(String::new()), item_separators: (2..=8).collect(), ..named("hive") },
                 ..Preset::default()
             },
             Some(FormatName::Nfdump) => {
                 let summary = Some(r"(?-u)^(Summary|No match.*|flows,bytes,.*|\d+(,\d+){5})$".into());
                 Preset {
                     options: ReadOptions { trim: Some(true), ..unquoted(",", Some("-"), Some(true)) },
-                    quirks: Quirks { summary, ..Quirks::default() },
+                    quirks: Quirks { summary, ..named("nfdump") },
                     ..Preset::default()
                 }
             }
             Some(FormatName::Vpc) => {
                 let first = head.split(|&byte| byte == b'\n').next().unwrap_or_default();
-                let has_header = first.split(|&byte| byte == b' ').all(|word| look(word) == Look::Word);
+                let is_name = |word: &[u8]| look(word) == Look::Word && !word.iter().any(|byte| b",;\t".contains(byte));
+                let has_header = first.split(|&byte| byte == b' ').all(is_name);
                 let names = VPC_FIELDS.split(' ').map(String::from).collect();
-                Preset { options: unquoted(" ", Some("-"), Some(has_header)), names, width: 14, ..Preset::default() }
+                Preset {
+                    options: unquoted(" ", Some("-"), Some(has_header)),
+                    quirks: named("vpc"),
+                    names,
+                    width: 14,
+                    ..Preset::default()
+                }
             }
             Some(FormatName::Combined) => combined(),
             Some(FormatName::Zeek) => return Ok(zeek(head, whole)?.map(|preset| preset.under(given))),
@@ -125,7 +137,7 @@ fn combined() -> Preset {
         quirks: Quirks {
             quoted_nulls: true,
             cuts: columns.iter().map(|&(_, at, cut, _)| (at, cut)).collect(),
-            ..Quirks::default()
+            ..named("combined")
         },
         columns: columns.iter().enumerate().map(declared).collect(),
         width: 10,
@@ -164,7 +176,7 @@ fn zeek(head: &[u8], whole: bool) -> Result<Option<Preset>> {
         quirks: Quirks {
             empty: Some(directive("#empty_field").unwrap_or("(empty)").into()),
             item_separators: directive("#set_separator").unwrap_or(",").bytes().take(1).collect(),
-            ..Quirks::default()
+            ..named("zeek")
         },
         header: format!("#fields{separator}{names}").into(),
         width: columns.len(),

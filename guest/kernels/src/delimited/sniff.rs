@@ -67,6 +67,9 @@ pub fn sniff(request: &SniffRequest, head: &[u8], whole: bool) -> Result<Option<
             .hint("save it as CSV, or name its encoding: with (encoding = 'utf-16le')"));
     }
     let read = |dialect: &Dialect| match options.delimiter {
+        Some(_) if options.is_named_tsv && !body.contains(&b'\t') => Some(best_reading(request, dialect, body, whole))
+            .filter(|other| other.is_beyond_doubt(request))
+            .unwrap_or_else(|| Reading::new(dialect.clone(), body, whole)),
         Some(_) => Reading::new(dialect.clone(), body, whole),
         None => best_reading(request, dialect, body, whole),
     };

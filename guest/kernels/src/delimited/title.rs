@@ -17,6 +17,14 @@ impl Reading<'_> {
         }
     }
 
+    /// Whether it shows a header above rows that all fit it, which one column of text would not.
+    pub fn is_beyond_doubt(&self, request: &SniffRequest) -> bool {
+        let table = &self.records[self.title_len(Some(request))..];
+        self.width > 1
+            && table.iter().all(|record| record.fits(self.width))
+            && header::judge(table, &self.dialect, Some(request)) == Verdict::Header
+    }
+
     /// A title whose punctuation happens to divide it into fields, as in `Report: Jan, 2027`, or a row of merged cells.
     fn prose_len(&self, request: Option<&SniffRequest>) -> usize {
         let is_labelled = |line: &Record| line.text.starts_with(b"#") || memmem::find(line.fields[0], b": ").is_some();

@@ -24,17 +24,24 @@ pub fn find(bytes: &[u8], dialect: &Dialect) -> Option<Span> {
 
 /// What to do with such a line, given the first rows of the file, or all.
 pub fn judge(first_rows: &[Record], data: &[u8], dialect: &Dialect, whole: bool) -> TotalRow {
-    match first_rows.split_last() {
+    let mut earlier = first_rows.iter().rev().filter(|row| is_filled(row)).skip(1);
+    if earlier.any(|row| is_labelled(row.text, dialect)) {
         // The label is one of the column's values.
-        Some((_, earlier)) if earlier.iter().any(|row| is_labelled(row.text, dialect)) => TotalRow::Keep,
-        _ if !whole || find(data, dialect).is_none() => TotalRow::Ask,
-        _ => judge_by_sums(data, dialect),
+        TotalRow::Keep
+    } else if whole && find(data, dialect).is_some() {
+        judge_by_sums(data, dialect)
+    } else {
+        TotalRow::Ask
     }
+}
+
+fn is_filled(row: &Record) -> bool {
+    row.fields.iter().any(|field| !field.is_empty())
 }
 
 fn judge_by_sums(data: &[u8], dialect: &Dialect) -> TotalRow {
     let mut rows = sample(data, dialect, true, usize::MAX).records;
-    rows.retain(|row| row.fields.iter().any(|field| !field.is_empty()));
+    rows.retain(is_filled);
     let Some((total, rows @ [_, ..])) = rows.split_last() else { return TotalRow::Keep };
     let number = |row: &Record, column: usize| {
         str::from_utf8(row.fields.get(column)?).ok()?.trim_matches(['"', ' ']).replace(',', ".").parse::<f64>().ok()

@@ -48,7 +48,7 @@ fn other_names(sniffed: &Sniffed, layout: &[Declared]) -> Option<String> {
     Some(format!("took the first line for a header, though it has `{theirs}` where the layout has `{ours}`; {SETTLE}"))
 }
 
-/// The name `.tsv` decides the delimiter, even where it is wrong.
+/// The name `.tsv` decides the delimiter, unless another is beyond doubt.
 fn no_tabs(seen: &Seen) -> Option<String> {
     let is_divided = seen.sniffed.header.as_ref()?.names.first()?.contains([',', ';', '|']);
     (seen.format.text()?.dialect.delimiter == "\t" && seen.width() == 1 && is_divided)

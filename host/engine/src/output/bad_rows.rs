@@ -44,7 +44,7 @@ impl<'a> BadRows<'a> {
         }
         match self.most {
             Some(MostErrors::Rows(most)) if self.bad() > most => {
-                Err(self.too_many(format!("more than {} are bad", counted(most, "row"))))
+                Err(self.too_many(format!("there are more bad rows than the {most} that `max_errors` allows")))
             }
             _ => Ok(()),
         }

@@ -242,11 +242,10 @@ impl<'a> Binder<'a> {
             value = self.as_written(&value).unwrap_or(value);
         }
         if !can_cast(&value.ty, to) {
-            return Err(syntax.span.error(format!(
-                "`{}` is {}, which cannot be cast to {to}",
-                self.quote(syntax.span),
-                value.ty.a()
-            )));
+            return Err(syntax
+                .span
+                .error(format!("`{}` is {}, which cannot be cast to {to}", self.quote(syntax.span), value.ty.a()))
+                .maybe_hint((value.ty.is_number() && to.is_time()).then(|| super::calls::NUMBER_AS_TIME.into())));
         }
         let value = if lenient { self.leniently(value, to) } else { value };
         Ok(Expr::call(if lenient { "try_cast" } else { "cast" }, vec![value], to.clone()))

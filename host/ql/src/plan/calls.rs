@@ -237,6 +237,11 @@ impl Binder<'_> {
             Some(cast) if !is_named(function) && !name.ends_with("like") => {
                 error.hint(format!("`||` joins text; to calculate, {cast}"))
             }
+            _ if usage.contains("time")
+                && exprs.iter().any(|expr| matches!(expr.op, Op::Column(_)) && expr.ty.is_number()) =>
+            {
+                error.hint(NUMBER_AS_TIME)
+            }
             _ => error
                 .hint(format!("write it as {usage}, for example {}; cast(x as type) converts", function.doc.example.0)),
         }
@@ -303,3 +308,6 @@ impl Binder<'_> {
         Ok(Expr::new(Op::Or, equals.collect::<Result<_>>()?, Type::Bool))
     }
 }
+
+pub(super) const NUMBER_AS_TIME: &str = "a number is not a time: from_unixtime(x) reads seconds since 1970, \
+                                         and from_unixtime((x - 25569) * 86400) a spreadsheet's days";

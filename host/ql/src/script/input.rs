@@ -199,7 +199,9 @@ impl Input {
         let mut options = self.options.clone();
         match &extension(file_name)[..] {
             _ if options.format.is_some() => {}
-            "tsv" => options.delimiter = options.delimiter.or(Some("\t".into())),
+            "tsv" if options.delimiter.is_none() => {
+                (options.delimiter, options.is_named_tsv) = (Some("\t".into()), true)
+            }
             "json" | "jsonl" | "ndjson" => options.format = Some(FormatName::Json),
             "pb" => {
                 let hint = "name it: with (proto = \"schema.proto\")";
