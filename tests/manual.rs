@@ -1,4 +1,4 @@
-//! Runs the manual's examples in a copy of `examples/traffic`, or of `examples/udf` for the guide to functions.
+//! Runs the manual's examples in a copy of `examples/traffic`, or of the example that their page names.
 //!
 //! A `ql` block is a script, and an `output` block right after it is all that it prints. A `console` block is commands,
 //! each after `$ `, with all that they print.
@@ -9,12 +9,19 @@ use crate::{
 };
 use std::{fs, path::Path};
 
-fn traffic() -> Folder {
-    Folder::holding(&files_in(&repository().join("examples/traffic")))
+fn example(name: &str) -> Folder {
+    let mut files = files_in(&repository().join("examples").join(name));
+    // Someone may have run it in place.
+    files.retain(|name, _| !name.starts_with("weir-warehouse/"));
+    Folder::holding(&files)
 }
 
 fn folder_for(page: &str) -> Folder {
-    if page == "docs/udfs.md" { udf_examples() } else { traffic() }
+    match page {
+        "docs/udfs.md" => udf_examples(),
+        "docs/json.md" | "docs/logs.md" | "docs/tables.md" => example("shop"),
+        _ => example("traffic"),
+    }
 }
 
 /// Each page's path and text.
@@ -72,7 +79,7 @@ fn the_readme_links_to_every_page() {
 
 #[test]
 fn the_example_prints_four_results_and_writes_no_file() {
-    let folder = traffic();
+    let folder = example("traffic");
     let (before, outcome) = (folder.files(), folder.weir(&["run", "report.ql"]));
     let lines: Vec<_> = outcome.printed().split("\n\n").map(|result| result.lines().count()).collect();
     assert_eq!((lines, &outcome.stderr[..]), (vec![6, 5, 4, 4], ""));
