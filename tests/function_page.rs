@@ -12,7 +12,7 @@ const INTRODUCTION: &str = "\
 
 A NULL argument gives NULL unless the entry says otherwise, and aggregates pass over NULLs. Places in text count
 characters, from 1. `and`, `or`, `between`, `case`, `if`, `coalesce`, `nullif` and `avg` are described in
-[the language](language.md#expressions).
+[the language](language.md#expressions), and `now()` and `today()` in [Times](times.md#the-present).
 ";
 
 fn sections() -> Vec<(&'static str, Vec<Doc>)> {

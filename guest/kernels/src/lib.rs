@@ -14,6 +14,7 @@ pub mod json;
 pub mod key;
 pub mod protobuf;
 pub mod read;
+pub mod search;
 mod series;
 mod simd;
 pub mod sort;

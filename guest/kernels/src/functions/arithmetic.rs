@@ -104,6 +104,9 @@ fn exact(
             })
         }),
         _ => kernel(move |args| {
+            if result_bits(decimal::bits(args[0].as_slice()), decimal::bits(args[1].as_slice())) < 63 {
+                return Ok(zip(args, |a: i128, b| i128::from(int(a as i64, b as i64))));
+            }
             pairs(args, |a, b| {
                 let result = wide(a, b).filter(|&result| decimal::fits(result, MAX_PRECISION));
                 result.map(Some).ok_or_else(|| decimal::overflow(&format!("the result of `{sign}`")))
@@ -151,6 +154,9 @@ pub fn signed(
         Type::Double => kernel(move |args| Ok(map(&args[0], &float))),
         Type::Long => kernel(move |args| {
             let values = args[0].as_slice::<i64>();
+            if !values.iter().fold(false, |any, &value| any | (value == i64::MIN)) {
+                return Ok(map(&args[0], |value| int(value).unwrap_or_default()));
+            }
             by_row(args, |row| int(values[row]).map(Some).ok_or_else(|| overflow(format_args!("-({})", values[row]))))
         }),
         _ => kernel(move |args| Ok(map(&args[0], &wide))),

@@ -3,7 +3,7 @@
 use super::{Call, Function, Kernel, by_row, doc, identity, kernel, map, text_by_row};
 use crate::{
     Result,
-    column::{Column, Scalar, Span, Values},
+    column::{Column, Scalar, Span, Values, positions},
     json,
     values::{
         clock::Clock,
@@ -128,6 +128,7 @@ fn prepare(call: &Call, must_fit: bool) -> Result<Kernel> {
         (Type::Decimal { .. }, Type::Double) => total(move |value| decimal::to_float(value, scale)),
         (_, Type::Double) => total(|value: i64| value as f64),
 
+        (Type::Int | Type::Long, Type::Decimal { precision: 19.., scale: 0 }) => total(|value: i64| i128::from(value)),
         (_, &Type::Decimal { precision, scale: places }) => {
             let fit = move |value: Option<i128>| value.filter(|&value| decimal::fits(value, precision));
             let shift = move |value: i128| fit(decimal::shift(value, i64::from(places) - i64::from(scale)));
@@ -163,11 +164,17 @@ struct Checked {
 impl Checked {
     fn kernel<A: Scalar, R: Scalar>(self, convert: impl Fn(A) -> Option<R> + 'static) -> Result<Kernel> {
         kernel(move |args| {
-            let values = args[0].as_slice();
-            by_row(args, |row| match convert(values[row]) {
-                None if self.must_fit => Err(misfit(render(&args[0].take(&[row as u32]), &self.from).get(0), &self.to)),
-                value => Ok(value),
-            })
+            let mut unfit = vec![false; args[0].rows()];
+            let converted = args[0].as_slice().iter().zip(&mut unfit).map(|(&value, unfit)| {
+                let converted = convert(value);
+                *unfit = converted.is_none();
+                converted.unwrap_or_default()
+            });
+            let converted = Column::of(converted.collect(), args[0].nulls.clone());
+            match positions(&unfit).into_iter().find(|&row| self.must_fit && !converted.is_null(row as usize)) {
+                Some(row) => Err(misfit(render(&args[0].take(&[row]), &self.from).get(0), &self.to)),
+                None => Ok(converted.or_null(&unfit)),
+            }
         })
     }
 }

@@ -6,7 +6,7 @@ use super::{
     by_row, doc, identity, kernel, map, takes, unary_kernel, unlisted, zip,
 };
 use crate::{Result, values::decimal};
-use weir_spec::{Expr, MAX_PRECISION, Type};
+use weir_spec::{Expr, MAX_PRECISION, Type, Value};
 
 pub const FUNCTIONS: &[Function] = &[
     Function {
@@ -68,10 +68,7 @@ fn one_double(args: &[Expr]) -> Option<Signature> {
 }
 
 fn partial(undefined: impl Fn(f64) -> bool + 'static, f: impl Fn(f64) -> f64 + 'static) -> Result<Kernel> {
-    kernel(move |args| {
-        let values = args[0].as_slice::<f64>();
-        by_row(args, |row| Ok((!undefined(values[row])).then(|| f(values[row]))))
-    })
+    unary_kernel(move |x| Ok(map(x, &f).or_null(map(x, &undefined).as_slice())))
 }
 
 /// A rounded decimal keeps only the places asked for, if that is a constant.
@@ -100,6 +97,12 @@ fn whole(call: &Call, float: impl Fn(f64) -> f64 + 'static, toward: i128) -> Res
 
 fn round(call: &Call) -> Result<Kernel> {
     let (ty, from, to) = (call.expr.ty.clone(), i64::from(call.arg_type(0).scale()), i64::from(call.expr.ty.scale()));
+    if let (Type::Double, Some(&Value::Int(places))) =
+        (&ty, call.constants.get(1).copied().unwrap_or(Some(&Value::Int(0))))
+    {
+        let places = places.clamp(-400, 400);
+        return unary_kernel(move |x| Ok(map(x, |value| round_float(value, places))));
+    }
     let exact = move |value: i128, places: i64| {
         let places = places.min(from);
         decimal::shift(decimal::shift(value, places - from)?, to - places)
@@ -124,13 +127,16 @@ fn round(call: &Call) -> Result<Kernel> {
 }
 
 /// Rounds the double as it prints: 1.005 is a half, although the nearest double is a little less.
+#[inline(always)]
 fn round_float(value: f64, places: i64) -> f64 {
-    if let Some(unit) = usize::try_from(places).ok().and_then(|places| decimal::EXACT_POWERS.get(places)) {
-        let (scaled, nearest) = (value * unit, (value * unit).round_ties_even());
-        if scaled.abs() < 1e12 && (scaled - nearest).abs() < 0.499 {
-            return nearest / unit + 0.0;
-        }
+    match decimal::plainly_rounded(value, places) {
+        Some(digits) => digits / decimal::EXACT_POWERS[places as usize] + 0.0,
+        None => round_by_digits(value, places),
     }
+}
+
+#[inline(never)]
+fn round_by_digits(value: f64, places: i64) -> f64 {
     let digits = decimal::from_float(value, places);
     digits.and_then(|digits| format!("{digits}e{}", -places).parse().ok()).unwrap_or(value)
 }

@@ -4,10 +4,12 @@ use super::{Call, Function, Kernel, by_row, doc, kernel, takes, text::two_texts,
 use crate::{
     Result,
     column::{Column, Texts},
+    search::{Searcher, unusable},
     values::text::Text,
 };
 use regex::bytes::Regex;
-use weir_spec::{Fault, Type, excerpt};
+use std::cell::RefCell;
+use weir_spec::{Fault, Type};
 
 pub const FUNCTIONS: &[Function] = &[
     Function {
@@ -31,24 +33,18 @@ pub const FUNCTIONS: &[Function] = &[
             ("'item/417' rlike '\\d{3}'", "true"),
         ),
         signature: two_texts,
-        prepare: |call| prepare(call, |pattern| regex(pattern).map(Matcher::Regex)),
+        prepare: |call| prepare(call, Matcher::regex),
     },
 ];
 
 enum Matcher {
     /// What a pattern has between its `%` signs.
     Pieces(Vec<Texts>),
-    Regex(Regex),
+    Regex(Box<RefCell<Searcher>>),
 }
 
 pub fn regex(pattern: &str) -> Result<Regex> {
     Regex::new(pattern).map_err(|error| unusable(pattern, &error))
-}
-
-pub fn unusable(pattern: &str, error: &regex::Error) -> Fault {
-    let cause = error.to_string();
-    let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-    Fault::new(format!("'{}' is not a usable regular expression: {cause}", excerpt(pattern.as_bytes())))
 }
 
 fn like(pattern: &str, escape: Option<char>) -> Result<Matcher> {
@@ -71,15 +67,19 @@ fn like(pattern: &str, escape: Option<char>) -> Result<Matcher> {
         }
     }
     if needs_regex {
-        return regex(&(expression + "$")).map(Matcher::Regex);
+        return Matcher::regex(&(expression + "$"));
     }
     Ok(Matcher::Pieces(pieces.iter().map(|piece| Texts::repeat(piece.as_bytes(), 1)).collect()))
 }
 
 impl Matcher {
+    fn regex(pattern: &str) -> Result<Matcher> {
+        Ok(Matcher::Regex(Box::new(Searcher::new(pattern)?.into())))
+    }
+
     fn matches(&self, text: Text) -> bool {
         let pieces = match self {
-            Matcher::Regex(regex) => return regex.is_match(text.as_bytes()),
+            Matcher::Regex(searcher) => return searcher.borrow_mut().is_match(text),
             Matcher::Pieces(pieces) => &pieces[..],
         };
         let piece = |texts| Text::at(texts, 0);
@@ -101,8 +101,8 @@ impl Matcher {
         };
         let texts = Text::all(texts);
         match pieces[..] {
-            [start, end] if end.len() == 0 => texts.map(|text| text.starts_with(start)).collect(),
-            [start, end] if start.len() == 0 => texts.map(|text| text.ends_with(end)).collect(),
+            [start, end] if end.is_empty() => texts.map(|text| text.starts_with(start)).collect(),
+            [start, end] if start.is_empty() => texts.map(|text| text.ends_with(end)).collect(),
             [start, part, end] if start.len() + end.len() == 0 => texts.map(|text| text.find(part).is_some()).collect(),
             _ => texts.map(|text| self.matches(text)).collect(),
         }

@@ -1,12 +1,12 @@
 //! Functions that take text apart by a regular expression.
 
-use super::{Args, Call, Function, Kernel, doc, kernel, pattern::unusable, takes, text::check_len, text_by_row};
+use super::{Args, Call, Function, Kernel, doc, kernel, takes, text::check_len, text_by_row};
 use crate::{
     Result,
     column::{Buffer, Column, List, Span, Texts, Values, any_null},
+    search::{Haystack, Searcher},
     values::text::Text,
 };
-use regex::{CaptureLocations, Regex};
 use std::{cell::RefCell, collections::HashMap, ops::Range, rc::Rc};
 use weir_spec::{Fault, Type, Value, excerpt};
 
@@ -46,58 +46,18 @@ pub const FUNCTIONS: &[Function] = &[
     },
 ];
 
-struct Searcher {
-    regex: Regex,
-    groups: CaptureLocations,
-}
-
-impl Searcher {
-    fn new(pattern: &str) -> Result<Searcher> {
-        let regex = Regex::new(pattern).map_err(|error| unusable(pattern, &error))?;
-        Ok(Searcher { groups: regex.capture_locations(), regex })
-    }
-
-    fn group(&self, number: i64) -> Result<usize> {
-        usize::try_from(number).ok().filter(|&number| number < self.groups.len()).ok_or_else(|| {
-            Fault::new(format!("'{}' has no group {number}", excerpt(self.regex.as_str().as_bytes())))
-                .hint("groups are in parentheses, and count from 1")
-        })
-    }
-
-    /// The first match from a place on. Finding its groups takes longer.
-    fn find(&mut self, text: &str, from: usize, with_groups: bool) -> Option<Range<usize>> {
-        match with_groups {
-            true => self.regex.captures_read_at(&mut self.groups, text, from),
-            false => self.regex.find_at(text, from),
-        }
-        .map(|found| found.range())
-    }
-
-    /// What a group took in the latest match.
-    fn taken(&self, group: usize, whole: &Range<usize>) -> Range<usize> {
-        if group == 0 { whole.clone() } else { self.groups.get(group).map_or(0..0, |(start, end)| start..end) }
-    }
-
-    /// Gives `each` every match. As in Java, an empty one may come right after another.
-    fn each(
-        &mut self,
-        text: &str,
-        with_groups: bool,
-        mut each: impl FnMut(&Searcher, Range<usize>) -> Result<()>,
-    ) -> Result<()> {
-        let mut from = Some(0);
-        while let Some(found) = from.and_then(|from| self.find(text, from, with_groups)) {
-            let next_char = || text[found.end..].chars().next().map(|next| found.end + next.len_utf8());
-            from = if found.is_empty() { next_char() } else { Some(found.end) };
-            each(self, found)?;
-        }
-        Ok(())
-    }
+/// The number, if the pattern has such a group.
+#[inline(always)]
+fn group(searcher: &Searcher, number: i64) -> Result<usize> {
+    usize::try_from(number).ok().filter(|&number| number < searcher.groups()).ok_or_else(|| {
+        Fault::new(format!("'{}' has no group {number}", excerpt(searcher.pattern().as_bytes())))
+            .hint("groups are in parentheses, and count from 1")
+    })
 }
 
 /// A call's second argument, compiled: the constant, or the latest patterns that rows have had.
 enum Searchers {
-    One(Searcher),
+    One(Box<Searcher>),
     Many(HashMap<String, Searcher>),
 }
 
@@ -108,15 +68,20 @@ impl Searchers {
     fn new(call: &Call, check: impl FnOnce(&Searcher) -> Result<()>) -> Result<RefCell<Searchers>> {
         let constant = call.constant_text(1).map(Searcher::new).transpose()?;
         constant.as_ref().map(check).transpose()?;
-        Ok(RefCell::new(constant.map_or_else(|| Searchers::Many(HashMap::new()), Searchers::One)))
+        Ok(RefCell::new(
+            constant.map_or_else(|| Searchers::Many(HashMap::new()), |constant| Searchers::One(constant.into())),
+        ))
     }
 
+    #[inline(always)]
     fn of_row(&mut self, args: Args, row: usize) -> Result<&mut Searcher> {
-        let known = match self {
-            Searchers::One(searcher) => return Ok(searcher),
-            Searchers::Many(known) => known,
-        };
-        let pattern = args[1].texts().str(row);
+        match self {
+            Searchers::One(searcher) => Ok(searcher),
+            Searchers::Many(known) => Searchers::compiled(known, args[1].texts().str(row)),
+        }
+    }
+
+    fn compiled<'a>(known: &'a mut HashMap<String, Searcher>, pattern: &str) -> Result<&'a mut Searcher> {
         if !known.contains_key(pattern) {
             if known.len() == Self::MOST {
                 known.clear();
@@ -127,6 +92,7 @@ impl Searchers {
     }
 }
 
+#[inline(always)]
 fn within(texts: &Texts, row: usize, part: Range<usize>) -> Span {
     Span::new(texts.spans[row].start() + part.start, part.len())
 }
@@ -138,7 +104,7 @@ fn present(args: Args) -> impl Iterator<Item = usize> {
 
 fn extract(call: &Call) -> Result<Kernel> {
     let searchers = Searchers::new(call, |searcher| match call.constants.get(2) {
-        Some(Some(Value::Int(group))) => searcher.group(*group).map(drop),
+        Some(Some(Value::Int(number))) => group(searcher, *number).map(drop),
         _ => Ok(()),
     })?;
     kernel(move |args| {
@@ -146,10 +112,10 @@ fn extract(call: &Call) -> Result<Kernel> {
         let mut spans = vec![Span::default(); texts.spans.len()];
         for row in present(args) {
             let searcher = searchers.of_row(args, row)?;
-            let group = args.get(2).map_or(i64::from(searcher.groups.len() > 1), |groups| groups.as_slice()[row]);
-            let group = searcher.group(group)?;
-            if let Some(found) = searcher.find(texts.str(row), 0, group > 0) {
-                spans[row] = within(texts, row, searcher.taken(group, &found));
+            let number = args.get(2).map_or(i64::from(searcher.groups() > 1), |numbers| numbers.as_slice()[row]);
+            let group = group(searcher, number)?;
+            if searcher.find(&mut Haystack::new(Text::at(texts, row)), 0, group > 0) {
+                spans[row] = within(texts, row, searcher.taken(group));
             }
         }
         Ok(Column::of_texts(texts.with_spans(spans), any_null(args)))
@@ -165,14 +131,14 @@ impl Template {
         while !rest.is_empty() {
             rest = match rest {
                 [b'$' | b'\\', digit @ b'0'..=b'9', after @ ..] => {
-                    let (mut group, mut after) = (searcher.group((digit - b'0').into())?, after);
+                    let (mut number, mut after) = (group(searcher, (digit - b'0').into())?, after);
                     // A further digit is part of the number only if there is such a group.
                     while let [digit @ b'0'..=b'9', more @ ..] = after
-                        && let Ok(longer) = searcher.group(group as i64 * 10 + i64::from(digit - b'0'))
+                        && let Ok(longer) = group(searcher, number as i64 * 10 + i64::from(digit - b'0'))
                     {
-                        (group, after) = (longer, more);
+                        (number, after) = (longer, more);
                     }
-                    pieces.push((std::mem::take(&mut piece), Some(group)));
+                    pieces.push((std::mem::take(&mut piece), Some(number)));
                     after
                 }
                 [b'\\', byte, after @ ..] | [byte, after @ ..] => {
@@ -200,18 +166,21 @@ fn replace(call: &Call) -> Result<Kernel> {
     kernel(move |args| {
         let (texts, mut searchers) = (args[0].texts(), searchers.borrow_mut());
         text_by_row(args, |row, out| {
-            let (searcher, mut end, own) = (searchers.of_row(args, row)?, 0, None);
-            let own = if constant.is_none() { Some(Template::new(args[2].texts().str(row), searcher)?) } else { own };
-            let template = constant.as_ref().or(own.as_ref()).expect("there is one or the other");
-            searcher.each(texts.str(row), template.has_groups(), |searcher, found| {
-                out.push_span(&texts.bytes, within(texts, row, end..found.start));
+            let (searcher, mut end, own) = (searchers.of_row(args, row)?, 0, &mut None);
+            let template = match &constant {
+                Some(constant) => constant,
+                None => own.insert(Template::new(args[2].texts().str(row), searcher)?),
+            };
+            searcher.each(Text::at(texts, row), template.has_groups(), |searcher| {
+                out.push_span(&texts.bytes, within(texts, row, end..searcher.taken(0).start));
                 for (piece, group) in &template.0 {
                     out.push_span(piece.padded(), Span::new(0, piece.len()));
-                    let taken = group.map_or(0..0, |group| searcher.taken(group, &found));
-                    out.push_span(&texts.bytes, within(texts, row, taken));
+                    if let Some(group) = group {
+                        out.push_span(&texts.bytes, within(texts, row, searcher.taken(*group)));
+                    }
                     check_len(out.len())?;
                 }
-                end = found.end;
+                end = searcher.taken(0).end;
                 Ok(())
             })?;
             Text::at(texts, row).after(end).push_to(out);
@@ -226,8 +195,9 @@ fn split(call: &Call) -> Result<Kernel> {
         let (texts, mut searchers) = (args[0].texts(), searchers.borrow_mut());
         let (mut parts, mut counts) = (Vec::new(), vec![0; texts.spans.len()]);
         for row in present(args) {
-            let (text, before, mut end) = (texts.str(row), parts.len(), 0);
-            searchers.of_row(args, row)?.each(text, false, |_, found| {
+            let (text, before, mut end) = (Text::at(texts, row), parts.len(), 0);
+            searchers.of_row(args, row)?.each(text, false, |searcher| {
+                let found = searcher.taken(0);
                 // An empty match divides only what is on both sides of it.
                 if !found.is_empty() || (end < found.start && found.start < text.len()) {
                     parts.push(within(texts, row, end..found.start));

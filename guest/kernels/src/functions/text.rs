@@ -1,10 +1,9 @@
 //! Functions of text. Places and lengths count characters, from 1.
 
-use super::{Args, Function, Kernel, Signature, by_row, doc, kernel, takes, text_by_row};
+use super::{Args, Function, Kernel, Signature, by_row, doc, kernel, takes, text_by_row, unary_kernel};
 use crate::{
     Result,
-    column::{Column, any_null},
-    simd,
+    column::{Column, RowBuilder, Texts, TextsBuilder, any_null},
     values::text::Text,
 };
 use weir_spec::{Expr, Fault, Type};
@@ -16,7 +15,11 @@ pub const FUNCTIONS: &[Function] = &[
     Function {
         doc: doc("length", "length(text)", "How many characters.", ("length('流量')", "2")),
         signature: |args| takes(args, &[TEXT], 0, Type::Long),
-        prepare: |_| kernel(|args| by_row(args, |row| Ok(Some(text_of(args, 0, row).chars() as i64)))),
+        prepare: |_| {
+            unary_kernel(|x| {
+                Ok(Column::of(Text::all(x.texts()).map(|text| text.chars() as i64).collect(), x.nulls.clone()))
+            })
+        },
     },
     Function {
         doc: doc("lower", "lower(text)", "In small letters.", ("lower('ÉCHO')", "écho")),
@@ -55,14 +58,7 @@ pub const FUNCTIONS: &[Function] = &[
             ("'port ' || 80", "port 80"),
         ),
         signature: anything_as_text,
-        prepare: |_| {
-            kernel(|args| {
-                text_by_row(args, |row, out| {
-                    (0..args.len()).for_each(|arg| text_of(args, arg, row).push_to(out));
-                    Ok(())
-                })
-            })
-        },
+        prepare: |_| kernel(concat),
     },
     Function {
         doc: doc(
@@ -146,6 +142,7 @@ fn anything_as_text(args: &[Expr]) -> Option<Signature> {
     (!args.is_empty()).then(|| Signature { args: vec![TEXT; args.len()], returns: TEXT })
 }
 
+#[inline(always)]
 pub fn check_len(bytes: usize) -> Result<()> {
     const MOST: usize = 256 << 20;
     if bytes > MOST { Err(Fault::new("a function made more than 256 MiB of text at once")) } else { Ok(()) }
@@ -156,6 +153,7 @@ fn text_of(args: Args<'_>, index: usize, row: usize) -> Text<'_> {
     Text::at(args[index].texts(), row)
 }
 
+#[inline(always)]
 fn int(args: Args, index: usize, row: usize) -> i64 {
     args[index].as_slice()[row]
 }
@@ -178,22 +176,29 @@ fn part(cut: impl for<'a> Fn(Text<'a>, Args, usize) -> Text<'a> + 'static) -> Re
 
 /// Flips the case of the 26 letters from `first`, and leaves text that is not ASCII to `general`.
 fn change_case(first: u8, general: fn(&str) -> String) -> Result<Kernel> {
-    kernel(move |args| {
-        text_by_row(args, |row, out| {
-            let text = text_of(args, 0, row);
-            if !text.is_ascii() {
-                out.push(general(args[0].texts().str(row)).as_bytes());
-                return Ok(());
-            }
-            let out = out.append(text.len());
-            for step in (0..text.len()).step_by(16) {
-                let bytes = simd::load(text.bytes, text.span.start() + step);
-                let letters = (bytes - u8x16::splat(first)).simd_lt(u8x16::splat(26));
-                simd::store(out, step, bytes ^ (letters & u8x16::splat(0x20)));
-            }
-            Ok(())
-        })
+    unary_kernel(move |x| {
+        let mut packed = TextsBuilder::default();
+        packed.extend(x.texts());
+        let (len, mut bytes, mut all) = (packed.buffer.len(), packed.buffer.into_padded(), u8x16::splat(0));
+        for vector in &mut bytes.as_chunks_mut().0[..len.div_ceil(16)] {
+            let old = u8x16::from_array(*vector);
+            let letters = (old - u8x16::splat(first)).simd_lt(u8x16::splat(26));
+            (*vector, all) = ((old ^ (letters & u8x16::splat(0x20))).to_array(), all | old);
+        }
+        let others = if all.to_bitmask() == 0 { Vec::new() } else { x.texts().rows_with(|bytes| bytes) };
+        let texts = Texts { bytes: bytes.into(), spans: packed.spans }.rewritten(&others, |row, _, _, out| {
+            out.push(general(&String::from_utf8_lossy(x.texts().get(row as usize))).as_bytes());
+        });
+        Ok(Column::of_texts(texts, x.nulls.clone()))
     })
+}
+
+fn concat(args: Args) -> Result<Column> {
+    let parts = || args.iter().map(|arg| arg.texts());
+    check_len(parts().flat_map(|texts| &texts.spans).fold(0, |sum: usize, span| sum.saturating_add(span.len())))?;
+    let mut rows = RowBuilder::new(args[0].rows(), 0, parts());
+    parts().for_each(|texts| rows.push_texts(texts, |bytes| bytes, b""));
+    Ok(Column::of_texts(rows.finish(), any_null(args)))
 }
 
 fn concat_ws(args: Args) -> Result<Column> {
@@ -209,14 +214,16 @@ fn concat_ws(args: Args) -> Result<Column> {
 }
 
 fn replace(args: Args) -> Result<Column> {
+    let [texts, olds, news] = [0, 1, 2].map(|arg| args[arg].texts());
     text_by_row(args, |row, out| {
-        for (place, piece) in text_of(args, 0, row).split(text_of(args, 1, row)).enumerate() {
-            if place > 0 {
-                text_of(args, 2, row).push_to(out);
-                check_len(out.len())?;
-            }
-            piece.push_to(out);
+        let (mut rest, old) = (Text::at(texts, row), Text::at(olds, row));
+        while let Some(at) = rest.find(old).filter(|_| !old.is_empty()) {
+            rest.first(at).push_to(out);
+            Text::at(news, row).push_to(out);
+            check_len(out.len())?;
+            rest = rest.after(at + old.len());
         }
+        rest.push_to(out);
         Ok(())
     })
 }

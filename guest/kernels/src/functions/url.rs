@@ -58,7 +58,7 @@ fn until<'a, const N: usize>(text: Text<'a>, marks: &[u8; N]) -> (Text<'a>, Text
 
 #[inline(always)]
 fn past_mark(rest: Text<'_>) -> Option<Text<'_>> {
-    (rest.len() > 0).then(|| rest.after(1))
+    (!rest.is_empty()).then(|| rest.after(1))
 }
 
 /// The scheme, and what follows its `://`.
@@ -66,7 +66,7 @@ fn past_mark(rest: Text<'_>) -> Option<Text<'_>> {
 fn scheme(url: Text<'_>) -> Option<(Text<'_>, Text<'_>)> {
     let (scheme, rest) = until(url, b":/?# ");
     let has_slashes = simd::array(rest.bytes, rest.span.start()) == b"://";
-    (has_slashes & (scheme.len() > 0) & (rest.len() >= 3)).then(|| (scheme, rest.after(3)))
+    (has_slashes & (!scheme.is_empty()) & (rest.len() >= 3)).then(|| (scheme, rest.after(3)))
 }
 
 #[inline(always)]
@@ -91,7 +91,7 @@ fn host(url: Text<'_>) -> Option<Text<'_>> {
         b'[' => server.first((until(server, b"]").0.len() + 1).min(server.len())),
         _ => until(server, b":").0,
     };
-    (host.len() > 0).then_some(host)
+    (!host.is_empty()).then_some(host)
 }
 
 #[inline(always)]

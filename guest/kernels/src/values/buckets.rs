@@ -124,12 +124,15 @@ impl Buckets {
             return instants.iter().map(start).collect();
         }
         // In a log, many rows in turn are in one bucket.
-        let mut latest = 0..0;
+        let (mut known, mut latest) = (0..0, 0);
         let start = |&instant: &i64| {
-            if !latest.contains(&instant) {
-                latest = self.start(instant)..self.end(instant);
+            if !known.contains(&instant) {
+                // A clock that is set back over midnight goes through two days in turn.
+                let period = self.clock.period(instant);
+                latest = self.start(instant);
+                known = latest.max(period.start)..self.end(instant).min(period.end);
             }
-            latest.start
+            latest
         };
         instants.iter().map(start).collect()
     }

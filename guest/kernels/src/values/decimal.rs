@@ -74,8 +74,28 @@ pub fn to_float(digits: i128, scale: u8) -> f64 {
 }
 
 /// Rounds the double as it prints, so that 1.005 is a half.
+#[inline]
 pub fn from_float(value: f64, scale: i64) -> Option<i128> {
-    parse_scaled(zmij::Buffer::new().format(value).as_bytes(), scale)
+    match plainly_rounded(value, scale) {
+        Some(digits) => Some((digits as i64).into()),
+        None => parse_scaled(zmij::Buffer::new().format(value).as_bytes(), scale),
+    }
+}
+
+/// The same digits, unless they are many or the double is too near a half for multiplying to tell.
+#[inline(always)]
+pub fn plainly_rounded(value: f64, scale: i64) -> Option<f64> {
+    let scaled = value * EXACT_POWERS.get(usize::try_from(scale).ok()?)?;
+    let nearest = scaled.round_ties_even();
+    ((scaled.abs() < 1e12) & ((scaled - nearest).abs() < 0.499)).then_some(nearest)
+}
+
+/// How many bits hold the size of any of them, or 64 if that is not enough.
+pub fn bits(all: &[i128]) -> u32 {
+    match i64::try_from(all.iter().fold(0, |all, digits| all | (digits ^ (digits >> 127)))) {
+        Ok(sizes) => i64::BITS - sizes.leading_zeros(),
+        Err(_) => i64::BITS,
+    }
 }
 
 /// Reads `-12.50` or `1.5e3`, rounded to `scale` places.

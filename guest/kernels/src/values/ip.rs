@@ -3,12 +3,9 @@
 //! An address is a 128-bit number: all of IPv4 first, then IPv6, each in its own order. An IPv4-mapped address such as
 //! `::ffff:10.0.0.1` is that IPv4 address, which leaves just enough numbers. A network is thus always a range of them.
 
-use super::dotted;
+use super::{colons, dotted};
 use crate::{Result, column::Buffer};
-use std::{
-    io::Write,
-    net::{IpAddr, Ipv6Addr},
-};
+use std::net::IpAddr;
 use weir_spec::{Fault, excerpt};
 
 /// The number of `0.0.0.0`. No decimal comes near it.
@@ -61,6 +58,10 @@ pub fn write_bytes(address: i128, out: &mut Buffer) {
 }
 
 pub fn parse(text: &[u8]) -> Option<i128> {
+    colons::read(text).map(|(bits, _)| of_v6(bits)).or_else(|| parse_with_dots(text))
+}
+
+fn parse_with_dots(text: &[u8]) -> Option<i128> {
     Some(match str::from_utf8(text).ok()?.parse().ok()? {
         IpAddr::V4(address) => of_v4(address.to_bits()),
         IpAddr::V6(address) => of_v6(address.to_bits()),
@@ -69,23 +70,19 @@ pub fn parse(text: &[u8]) -> Option<i128> {
 
 /// Only text that the address would give back.
 pub fn parse_canonical(text: &[u8]) -> Option<i128> {
-    let mut slot = [0; LONGEST_TEXT];
-    parse(text).filter(|&address| {
-        let len = write(address, &mut slot);
-        slot[..len] == *text
-    })
+    match colons::read(text) {
+        Some((bits, is_shortest)) => Some(of_v6(bits)).filter(|&address| is_shortest && !is_v4(address)),
+        None => parse_with_dots(text).filter(|_| !text.contains(&b':')),
+    }
 }
 
-pub const LONGEST_TEXT: usize = 40;
+/// With room for a whole group to be written at its end.
+pub const LONGEST_TEXT: usize = 44;
 
 /// Writes an address as RFC 5952 has it, and gives the length.
+#[inline(always)]
 pub fn write(address: i128, slot: &mut [u8; LONGEST_TEXT]) -> usize {
-    if is_v4(address) {
-        return dotted::write(address as u32, slot);
-    }
-    let mut rest = &mut slot[..];
-    write!(rest, "{}", Ipv6Addr::from_bits(to_v6(address))).expect("the slot is long enough");
-    LONGEST_TEXT - rest.len()
+    if is_v4(address) { dotted::write(address as u32, slot) } else { colons::write(to_v6(address), slot) }
 }
 
 /// The addresses from `first` to `last`, which share their first `prefix` bits.

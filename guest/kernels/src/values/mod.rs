@@ -2,6 +2,7 @@
 
 pub mod buckets;
 pub mod clock;
+mod colons;
 pub mod decimal;
 mod digits;
 pub(crate) mod dotted;
@@ -11,6 +12,6 @@ pub mod look;
 pub mod parse;
 pub mod render;
 mod short;
-pub(crate) mod text;
+pub mod text;
 pub mod time;
 pub(crate) mod time_layout;

@@ -5,7 +5,7 @@ use crate::{
     simd,
 };
 use bytemuck::cast;
-use wide::i8x16;
+use wide::{i8x16, u8x16};
 
 /// One row's text, in its padded buffer.
 #[derive(Clone, Copy)]
@@ -27,6 +27,10 @@ impl<'a> Text<'a> {
 
     pub fn len(self) -> usize {
         self.span.len()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.span.is_empty()
     }
 
     pub fn as_bytes(self) -> &'a [u8] {
@@ -73,7 +77,16 @@ impl<'a> Text<'a> {
         starts.nth(chars).map_or(self.len(), |(at, _)| at)
     }
 
+    #[inline(always)]
     pub fn substr(self, from: i64, count: i64) -> Text<'a> {
+        if from > 0 && self.is_ascii() {
+            let rest = self.after((from - 1).min(self.len() as i64) as usize);
+            return rest.first(count.clamp(0, rest.len() as i64) as usize);
+        }
+        self.any_substr(from, count)
+    }
+
+    fn any_substr(self, from: i64, count: i64) -> Text<'a> {
         let skipped = if from >= 0 { (from - 1).max(0) } else { self.chars() as i64 + from };
         let as_len = |chars: i64| chars.clamp(0, self.len() as i64) as usize;
         let rest = self.after(if skipped < 0 { self.len() } else { self.offset_of(as_len(skipped)) });
@@ -96,7 +109,7 @@ impl<'a> Text<'a> {
         self.after(self.len().saturating_sub(part.len())).starts_with(part)
     }
 
-    /// Looks for the part's first and last bytes together, sixteen places at a time.
+    /// Looks for the part's first and last bytes together, 32 places at a time.
     #[inline(always)]
     pub fn find(self, part: Text) -> Option<usize> {
         let Some(last) = part.len().checked_sub(1) else { return Some(0) };
@@ -108,17 +121,19 @@ impl<'a> Text<'a> {
         let mut step = 0;
         while step < places {
             let at = self.span.start() + step;
-            let mut candidates = simd::matches(simd::load(self.bytes, at), head)
-                & simd::matches(simd::load(self.bytes, at + last), tail)
-                & simd::lanes(places - step);
+            let both = |at: usize| {
+                let is = |at: usize, byte: u8| simd::load(self.bytes, at).simd_eq(u8x16::splat(byte));
+                (is(at, head) & is(at + last, tail)).to_bitmask()
+            };
+            let mut candidates = (both(at) | both(at + 16) << 16) & u32::MAX >> (32 - (places - step).min(32));
             while candidates != 0 {
                 let lane = candidates.trailing_zeros() as usize;
-                if simd::equal(self.bytes, at + lane, part.bytes, part.span.start(), part.len()) {
+                if last < 2 || simd::equal(self.bytes, at + lane, part.bytes, part.span.start(), part.len()) {
                     return Some(step + lane);
                 }
                 candidates &= candidates - 1;
             }
-            step += 16;
+            step += 32;
         }
         None
     }
@@ -128,14 +143,21 @@ impl<'a> Text<'a> {
         let mut rest = Some(self);
         std::iter::from_fn(move || {
             let text = rest?;
-            let found = text.find(separator).filter(|_| separator.len() > 0);
+            let found = text.find(separator).filter(|_| !separator.is_empty());
             rest = found.map(|at| text.after(at + separator.len()));
             Some(found.map_or(text, |at| text.first(at)))
         })
     }
 
+    #[inline(always)]
     pub fn split_part(self, separator: Text, n: i64) -> Text<'a> {
-        let index = if n >= 0 { n - 1 } else { self.split(separator).count() as i64 + n };
-        usize::try_from(index).ok().and_then(|index| self.split(separator).nth(index)).unwrap_or(self.first(0))
+        let (mut rest, mut skip) = (self, if n >= 0 { n - 1 } else { self.split(separator).count() as i64 + n });
+        loop {
+            match rest.find(separator).filter(|_| !separator.is_empty()) {
+                found if skip == 0 => return rest.first(found.unwrap_or(rest.len())),
+                Some(at) if skip > 0 => (rest, skip) = (rest.after(at + separator.len()), skip - 1),
+                _ => return self.first(0),
+            }
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Seeded property tests of the kernels, run natively against independent references.
 
 mod pattern;
+mod addresses;
 mod reader;
+mod search;
 mod values;
 
 use proptest::test_runner::{Config, RngSeed};
