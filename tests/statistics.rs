@@ -91,6 +91,15 @@ fn statistics_are_right_with_too_many_groups_to_combine_and_one_that_keeps_impro
 }
 
 #[test]
+fn statistics_are_right_when_values_repeat_enough_to_be_counted() {
+    let row = |at: u32| (at % 2, Some((at * 7919 % if at < 50_000 { 61 } else { 5003 }) as i32 - 30), "n".to_owned());
+    let rows: Vec<_> = (0..80_000).map(row).collect();
+    for (percent, split_size) in [(50, 64 << 20), (99, 20_000), (0, 150_000)] {
+        assert_statistics(&rows, percent, &division(split_size, 2));
+    }
+}
+
+#[test]
 fn a_sketch_is_close_at_every_size_and_the_same_however_it_was_merged() {
     let sizes = [1, 2, 10, 100, 255, 256, 257, 1000, 4000, 12_000, 100_000];
     let of_size =

@@ -2,7 +2,7 @@
 
 use super::{Doc, doc};
 use crate::group::accumulators::{
-    Accumulator, BestBy, Collect, Count, DistinctSketch, ExactSum, FRACTION, FloatSum, Percentile, Variance, extreme,
+    Accumulator, BestBy, Count, DistinctSketch, ExactSum, FRACTION, FloatSum, Variance, collect, extreme, percentiles,
 };
 use weir_spec::Type;
 
@@ -24,9 +24,9 @@ pub enum Feed {
     Pairs,
     /// Each value once.
     Distinct,
-    /// A struct of a value, how many rows have it, and any further argument, which is a fraction. Memory then follows
-    /// the distinct values and not the rows. `rough` values are rounded first, so that they are few.
-    Counted {
+    /// A struct of a value and every fraction that the query asks of it. The result is an array, with an item for each.
+    /// `rough` values are rounded first, so that they are few.
+    Fractions {
         rough: bool,
     },
 }
@@ -107,9 +107,9 @@ pub const AGGREGATES: &[AggregateFunction] = &[
     },
     AggregateFunction {
         doc: doc("median", "median(number)", "The middle value, or the mean of the two.", ("median(3)", "3.0")),
-        feed: Feed::Counted { rough: false },
-        signature: |ty| counted(ty, double, &[]),
-        start: |ty| Percentile::boxed(ty, true),
+        feed: Feed::Fractions { rough: false },
+        signature: |ty| with_fractions(ty, double),
+        start: |ty| percentiles(ty, true),
     },
     AggregateFunction {
         doc: doc(
@@ -118,20 +118,20 @@ pub const AGGREGATES: &[AggregateFunction] = &[
             "The value that far from the least to the greatest, interpolated between its neighbours.",
             ("percentile(3, 0.95)", "3.0"),
         ),
-        feed: Feed::Counted { rough: false },
-        signature: |ty| counted(ty, double, &[FRACTION]),
-        start: |ty| Percentile::boxed(ty, true),
+        feed: Feed::Fractions { rough: false },
+        signature: |ty| with_fractions(ty, double),
+        start: |ty| percentiles(ty, true),
     },
     AggregateFunction {
         doc: doc(
             "percentile_disc",
             "percentile_disc(x, fraction)",
-            "The least value that at least that fraction of the values are no greater than.",
+            "The least number, time or address that at least that fraction of them are no greater than.",
             ("percentile_disc(3, 0.95)", "3"),
         ),
-        feed: Feed::Counted { rough: false },
-        signature: |ty| counted(ty, |ty| Some((ty.clone(), ty.clone())), &[FRACTION]),
-        start: |ty| Percentile::boxed(ty, false),
+        feed: Feed::Fractions { rough: false },
+        signature: |ty| with_fractions(ty, ranked),
+        start: |ty| percentiles(ty, false),
     },
     AggregateFunction {
         doc: doc(
@@ -140,9 +140,9 @@ pub const AGGREGATES: &[AggregateFunction] = &[
             "The same to within 0.4% of its size, in little memory however many values there are.",
             ("approx_percentile(1001, 0.95)", "1000.0"),
         ),
-        feed: Feed::Counted { rough: true },
-        signature: |ty| counted(ty, double, &[FRACTION]),
-        start: |ty| Percentile::boxed(ty, false),
+        feed: Feed::Fractions { rough: true },
+        signature: |ty| with_fractions(ty, double),
+        start: |ty| percentiles(ty, false),
     },
     AggregateFunction {
         doc: doc(
@@ -159,13 +159,13 @@ pub const AGGREGATES: &[AggregateFunction] = &[
         doc: doc("collect_list", "collect_list(x)", "The values, as a sorted array.", ("collect_list(7)", "[7]")),
         feed: Feed::Rows,
         signature: array,
-        start: |ty| Collect::boxed(ty, false),
+        start: |ty| collect(ty, false),
     },
     AggregateFunction {
         doc: doc("collect_set", "collect_set(x)", "The same without repeats.", ("collect_set(null)", "[]")),
         feed: Feed::Distinct,
         signature: array,
-        start: |ty| Collect::boxed(ty, true),
+        start: |ty| collect(ty, true),
     },
 ];
 
@@ -184,7 +184,12 @@ fn value_and_rank(ty: &Type) -> Signature {
     Some((ty.clone(), value.clone()))
 }
 
-fn counted(ty: &Type, of_value: fn(&Type) -> Signature, more: &[Type]) -> Signature {
-    let (value, returns) = of_value(ty.children().next().filter(|_| ty.children().count() == 2 + more.len())?)?;
-    Some((Type::tuple([value, Type::Long].into_iter().chain(more.iter().cloned())), returns))
+fn ranked(ty: &Type) -> Signature {
+    let ty = if *ty == Type::Null { Type::Long } else { ty.clone() };
+    (ty.is_number() || ty.is_time() || ty == Type::Ip).then(|| (ty.clone(), ty))
+}
+
+fn with_fractions(ty: &Type, of_value: fn(&Type) -> Signature) -> Signature {
+    let (value, item) = of_value(ty.children().next()?)?;
+    Some((Type::tuple([value, FRACTION]), Type::Array(Box::new(item))))
 }

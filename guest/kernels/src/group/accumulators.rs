@@ -3,12 +3,13 @@
 mod best;
 mod collected;
 mod percentile;
+mod samples;
 mod sketch;
 mod variance;
 
 pub use best::BestBy;
-pub use collected::Collect;
-pub use percentile::{FRACTION, Percentile};
+pub use collected::collect;
+pub use percentile::{FRACTION, percentiles};
 pub use sketch::DistinctSketch;
 pub use variance::Variance;
 

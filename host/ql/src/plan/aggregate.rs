@@ -27,7 +27,6 @@ pub struct Use {
     function: String,
     udf: Option<UdfCall>,
     /// The values that must be made distinct first, if any. `argument` is then about them, and not the input.
-    /// The column after them is how many rows had them.
     distinct: Vec<Expr>,
     argument: Expr,
 }
@@ -122,29 +121,53 @@ impl Aggregates {
     }
 
     fn plain(&mut self, function: &AggregateFunction, mut args: Vec<Expr>, distinct: bool) -> Option<Expr> {
-        let (distinct, argument, returns) = if let Feed::Counted { rough } = function.feed {
-            let count = if distinct { Expr::literal(Value::Int(1), Type::Long) } else { Expr::column(1, Type::Long) };
-            args.insert(1.min(args.len()), count);
-            let (takes, returns) = (function.signature)(&Type::tuple(args.iter().map(|arg| arg.ty.clone())))?;
-            let ty = takes.children().next()?;
-            let value = convert(std::mem::replace(&mut args[0], Expr::column(0, ty.clone())), ty);
-            // Values that round alike are still distinct.
-            let value = if rough && !distinct { Expr::call("rough value", vec![value], Type::Double) } else { value };
-            (vec![value], Expr::tuple(args), returns)
-        } else {
-            let value = match function.feed {
-                Feed::Pairs => Expr::tuple(args),
-                _ => args.pop().filter(|_| args.is_empty())?,
-            };
-            let (takes, returns) = (function.signature)(&value.ty)?;
-            match function.feed {
-                Feed::Rows if !distinct => (Vec::new(), convert(value, &takes), returns),
-                Feed::AnyRepeats | Feed::Pairs => (Vec::new(), convert(value, &takes), returns),
-                _ => (vec![value.clone()], convert(Expr::column(0, value.ty), &takes), returns),
-            }
+        let value = match function.feed {
+            Feed::Fractions { rough } => return self.percentile(function, args, rough, distinct),
+            Feed::Pairs => Expr::tuple(args),
+            _ => args.pop()?,
         };
-        Some(self.add(Use { function: function.doc.name.into(), udf: None, distinct, argument }, returns))
+        let (takes, returns) = (function.signature)(&value.ty)?;
+        let (distinct, value) =
+            made_distinct(value, function.feed == Feed::Distinct || (distinct && function.feed == Feed::Rows));
+        Some(self.add(
+            Use { function: function.doc.name.into(), udf: None, distinct, argument: convert(value, &takes) },
+            returns,
+        ))
     }
+
+    /// The percentiles of one value share an aggregate, which gives them as an array.
+    fn percentile(
+        &mut self,
+        function: &AggregateFunction,
+        args: Vec<Expr>,
+        rough: bool,
+        distinct: bool,
+    ) -> Option<Expr> {
+        let [value, fraction] = args.try_into().ok()?;
+        let (takes, returns) = (function.signature)(&Type::tuple([value.ty.clone(), FRACTION]))?;
+        let (distinct, value) = made_distinct(value, distinct);
+        let value = convert(value, takes.children().next()?);
+        let value = if rough { Expr::call("rough value", vec![value], Type::Double) } else { value };
+        let argument = Expr::tuple(vec![value]);
+        let bare = Use { function: function.doc.name.into(), udf: None, distinct, argument };
+        let is_alike = |used: &Use| {
+            (&used.function, &used.distinct, used.argument.args.first())
+                == (&bare.function, &bare.distinct, bare.argument.args.first())
+        };
+        let at = self.0.iter().position(is_alike).unwrap_or(self.0.len());
+        self.0.extend((at == self.0.len()).then_some(bare));
+        let mut fields = std::mem::take(&mut self.0[at].argument.args);
+        let item = fields[1..].iter().position(|known| *known == fraction).unwrap_or(fields.len() - 1);
+        fields.extend((item == fields.len() - 1).then_some(fraction));
+        self.0[at].argument = Expr::tuple(fields);
+        let (ty, item) = (returns.item(), Expr::literal(Value::Int(item as i64), Type::Long));
+        Some(Expr::call("element", vec![Expr::column(PLACEHOLDER + at, returns), item], ty))
+    }
+}
+
+/// What must be made distinct first, and the value as the aggregate then finds it.
+fn made_distinct(value: Expr, distinct: bool) -> (Vec<Expr>, Expr) {
+    if distinct { (vec![value.clone()], Expr::column(0, value.ty)) } else { (Vec::new(), value) }
 }
 
 pub fn always() -> Expr {
@@ -180,7 +203,7 @@ impl Binder<'_> {
         for (at, arg) in syntax.iter().enumerate() {
             let counts_rows = arg.kind == Kind::Star && name == "count" && !distinct;
             let value = if counts_rows { always() } else { self.in_aggregate(arg.span, |binder| binder.bind(arg))? };
-            if at == 1 && matches!(function.feed, Feed::Counted { .. }) && name != "median" {
+            if at == 1 && matches!(function.feed, Feed::Fractions { .. }) {
                 values.push(self.fraction(Arg { expr: value, span: arg.span })?);
                 continue;
             }
@@ -216,6 +239,9 @@ impl Binder<'_> {
             let parts = [function, entry("count")]
                 .map(|part| Some(convert(self.aggregates.plain(part, values.clone(), distinct)?, &Type::Double)));
             parts.into_iter().collect::<Option<_>>().map(|parts| Expr::call("/", parts, Type::Double))
+        } else if name == "median" {
+            values.push(Expr::literal(literal("0.5", &FRACTION).expect("it is a number"), FRACTION));
+            self.aggregates.plain(entry("percentile"), values, distinct)
         } else {
             self.aggregates.plain(function, values, distinct)
         };
@@ -223,7 +249,9 @@ impl Binder<'_> {
             let hint = match ty {
                 Type::String | Type::Json => Some(format!("if it holds numbers, convert it: cast({text} as double)")),
                 Type::Bool => Some(format!("count_if({text}) counts the rows in which it holds")),
-                _ if matches!(function.feed, Feed::Counted { .. }) => Some("percentile_disc takes any type".into()),
+                _ if matches!(function.feed, Feed::Fractions { .. }) => {
+                    Some("percentiles are of numbers; percentile_disc also takes times and addresses".into())
+                }
                 _ => None,
             };
             let mut error = span.error(format!("`{name}` cannot take `{text}`, which is {}", ty.a())).maybe_hint(hint);
@@ -277,15 +305,9 @@ impl Planner<'_> {
             }
         }
         let mut first_step = |distinct: &[Expr]| {
-            let mut values = [keys, distinct].concat();
-            let wants_count = |used: &Use| {
-                used.distinct == distinct && used.argument.any(&mut |part| part.op == Op::Column(distinct.len()))
-            };
-            let count = Aggregate { function: "count".into(), udf: None, argument: Type::Bool };
-            let aggregates = Vec::from_iter(uses.iter().any(wants_count).then_some(count));
-            let stage = self.add_stage(Source::Groups { keys: types(&values), aggregates: aggregates.clone() });
-            let sink = Sink::Combine { keys: values.len(), aggregates: aggregates.clone() };
-            values.extend(aggregates.iter().map(|_| always()));
+            let values = [keys, distinct].concat();
+            let stage = self.add_stage(Source::Groups { keys: types(&values), aggregates: Vec::new() });
+            let sink = Sink::Combine { keys: values.len(), aggregates: Vec::new() };
             self.attach(input, values, sink, Target::Stage(stage));
             Relation::of(stage)
         };

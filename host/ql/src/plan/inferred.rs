@@ -5,8 +5,7 @@ use crate::{Diagnostic, Result, Span};
 use weir_spec::{Expr, Op, TextCause, Type};
 
 /// The functions whose result depends on the order of their arguments' values.
-const ORDERING: [&str; 11] =
-    ["<", "<=", ">", ">=", "greatest", "least", "min", "max", "min_by", "max_by", "percentile_disc"];
+const ORDERING: [&str; 10] = ["<", "<=", ">", ">=", "greatest", "least", "min", "max", "min_by", "max_by"];
 
 impl Binder<'_> {
     fn text_cause(&self, expr: &Expr) -> Option<(&str, &TextCause)> {

@@ -4,7 +4,7 @@ use super::{Accumulator, Assignment};
 use crate::{
     Result,
     column::{Buffer, Column, Span, Texts, TextsBuilder, any_null, gather, positions},
-    key,
+    key, simd,
 };
 use std::{cmp::Ordering, mem::take, rc::Rc};
 use weir_spec::{SortOrder, Type};
@@ -27,6 +27,20 @@ impl Kept {
     fn replace(&mut self, texts: &Texts, row: usize, group: usize) {
         let span = self.buffer.span_of(|out| out.push_span(&texts.bytes, texts.spans[row]));
         self.live_bytes = self.live_bytes + span.len() - std::mem::replace(&mut self.spans[group], span).len();
+    }
+
+    /// For each key, whether its group's is not plainly `better`. No key is a prefix of another.
+    #[inline(never)]
+    fn may_lose_to(&self, keys: &Texts, groups: &[u32], better: Ordering) -> Vec<bool> {
+        let (own_bytes, bytes) = (self.buffer.padded(), &keys.bytes[..]);
+        let may_lose = |(key, &group): (&Span, &u32)| {
+            let own = self.spans[group as usize];
+            let (a, b) = (simd::load(own_bytes, own.start()), simd::load(bytes, key.start()));
+            let first_difference = (!a.simd_eq(b).to_bitmask()).trailing_zeros() as usize;
+            let better_lanes = if better.is_gt() { a.max(b) } else { a.min(b) }.simd_eq(a).to_bitmask();
+            (first_difference >= own.len()) | (better_lanes >> first_difference & 1 == 0)
+        };
+        keys.spans.iter().zip(groups).map(may_lose).collect()
     }
 
     fn prepare(&mut self, count: usize) {
@@ -157,7 +171,13 @@ impl BestBy {
 impl Accumulator for BestBy {
     fn update(&mut self, to: Assignment, pairs: &Column) -> Result<()> {
         let [value, rank] = [0, 1].map(|at| pairs.field(at));
-        self.add(to, &keys(&value), &keys(&rank), any_null(&[value.clone(), rank.clone()]).as_deref());
+        let (ranks, nulls) = (keys(&rank), any_null(&[value.clone(), rank.clone()]));
+        // Most rows lose to what their group already has, and their values need no keys.
+        self.ranks.prepare(to.count);
+        let rows = positions(&self.ranks.may_lose_to(&ranks, to.groups, self.wanted));
+        let (groups, ranks) = (gather(to.groups, &rows), ranks.with_spans(gather(&ranks.spans, &rows)));
+        let nulls = nulls.map(|nulls| gather(&nulls, &rows));
+        self.add(Assignment { groups: &groups, ..to }, &keys(&value.take(&rows)), &ranks, nulls.as_deref());
         Ok(())
     }
 

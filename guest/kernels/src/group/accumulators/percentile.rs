@@ -1,57 +1,69 @@
-//! Exact percentiles, from each value and how often it came.
+//! Exact percentiles. All that a query asks of one value are found together.
 
 use super::{
     Accumulator, Assignment,
-    collected::{Collected, Ranked, ranked},
+    samples::{Rank, Sample, Samples, total},
 };
 use crate::{
     Result,
-    column::{Column, positions},
+    column::{Column, List, Values},
     values::decimal,
 };
 use std::rc::Rc;
 use weir_spec::Type;
 
-/// The fraction is exact: as a double, 0.07 of 100 values would be a little more than 7.
+/// A fraction is exact: as a double, 0.07 of 100 values would be a little more than 7.
 pub const FRACTION: Type = Type::wide(PLACES);
 const PLACES: u8 = 18;
 const ONE: i128 = 10i128.pow(PLACES as u32);
 
-/// Takes structs of a value, its count, and the fraction, which is a constant. Without that it is a half.
-pub struct Percentile {
-    ty: Type,
-    interpolates: bool,
-    /// Structs of a value and its count.
-    held: Collected,
-    fraction: i128,
-}
-
-impl Percentile {
-    pub fn boxed(argument: &Type, interpolates: bool) -> Box<dyn Accumulator> {
-        let ty = argument.children().next().expect("the planner has checked the types").clone();
-        let pair = Type::Struct(vec![("value".into(), ty.clone()), ("count".into(), Type::Long)]);
-        Box::new(Percentile { ty, interpolates, held: Collected::new(pair), fraction: ONE / 2 })
+/// Takes structs of a value and some constant fractions, and gives an array of a result for each of those.
+pub fn percentiles(argument: &Type, interpolates: bool) -> Box<dyn Accumulator> {
+    let ty = argument.children().next().expect("the planner has checked the types").clone();
+    let fractions = vec![0; argument.children().count() - 1];
+    match Values::zeros(&ty, 0) {
+        Values::Wide(_) => Box::new(Percentiles::<i128> { ty, interpolates, fractions, samples: Samples::default() }),
+        _ => Box::new(Percentiles::<i64> { ty, interpolates, fractions, samples: Samples::default() }),
     }
 }
 
-/// The row of the value that would be at this place, from 0, if they were sorted and each repeated by its count.
-fn select(mut values: &mut [Ranked], counts: &[i64], mut place: i64) -> u32 {
+struct Percentiles<T> {
+    ty: Type,
+    interpolates: bool,
+    fractions: Vec<i128>,
+    samples: Samples<T>,
+}
+
+/// Adds the values that would be at these places, from 0, if the sample were sorted.
+fn select_all<T: Rank>(mut sample: Sample<T>, places: &[u64], found: &mut Vec<T>) {
+    let (mut order, first): (Vec<usize>, _) = ((0..places.len()).collect(), found.len());
+    order.sort_unstable_by_key(|&at| places[at]);
+    found.resize(first + places.len(), T::default());
+    if sample.counted.is_empty() {
+        // What lies before one place need not be looked at for the next.
+        order.into_iter().fold(0, |passed, at| {
+            found[first + at] = *sample.single[passed..].select_nth_unstable(places[at] as usize - passed).1;
+            places[at] as usize
+        });
+    } else {
+        sample.counted.extend(sample.single.into_iter().map(|value| (value, 1)));
+        order.into_iter().for_each(|at| found[first + at] = select_counted(&mut sample.counted, places[at]));
+    }
+}
+
+fn select_counted<T: Rank>(mut values: &mut [(T, u64)], mut place: u64) -> T {
     loop {
-        let (below, &mut (_, row), above) = values.select_nth_unstable_by_key(values.len() / 2, |&(rank, _)| rank);
-        let before = total(below, counts);
-        values = match place - before {
-            ..0 => below,
-            beyond if beyond < counts[row as usize] => return row,
-            beyond => {
-                place = beyond - counts[row as usize];
+        let (below, &mut (value, count), above) =
+            values.select_nth_unstable_by_key(values.len() / 2, |&(value, _)| value);
+        values = match place.checked_sub(total(below)) {
+            None => below,
+            Some(beyond) if beyond < count => return value,
+            Some(beyond) => {
+                place = beyond - count;
                 above
             }
         };
     }
-}
-
-fn total(values: &[Ranked], counts: &[i64]) -> i64 {
-    values.iter().map(|&(_, row)| counts[row as usize]).sum()
 }
 
 fn between(low: f64, high: f64, share: f64) -> f64 {
@@ -62,55 +74,62 @@ fn between(low: f64, high: f64, share: f64) -> f64 {
     }
 }
 
-impl Accumulator for Percentile {
-    fn update(&mut self, to: Assignment, rows: &Column) -> Result<()> {
-        let (values, fields) = (rows.field(0), rows.fields());
-        if let (Some(row), Some(fractions)) = ((0..rows.rows()).find(|&row| !rows.is_null(row)), fields.get(2)) {
-            self.fraction = fractions.as_slice()[row];
+impl<T: Rank> Percentiles<T> {
+    /// The fields after the first are the fractions, in any row that has a value.
+    fn note_fractions(&mut self, structs: &Column, has_value: impl Fn(usize) -> bool) {
+        if let Some(row) = (0..structs.rows()).find(|&row| has_value(row)) {
+            self.fractions = structs.fields()[1..].iter().map(|fractions| fractions.as_slice()[row]).collect();
         }
-        self.held.add(to.groups, &Column::of_fields(rows.rows(), fields[..2].into(), values.nulls.clone()))
+    }
+}
+
+impl<T: Rank> Accumulator for Percentiles<T> {
+    fn update(&mut self, to: Assignment, rows: &Column) -> Result<()> {
+        self.note_fractions(rows, |row| !rows.is_null(row));
+        self.samples.add(to, &rows.field(0))
     }
 
     fn merge(&mut self, to: Assignment, states: &Column) -> Result<()> {
-        let (lists, fractions) = (states.fields()[0].list(), &states.fields()[1]);
-        if lists.items.rows() > 0 {
-            self.fraction = fractions.as_slice()[crate::column::List::row_of(&lists.offsets, 0) as usize];
-        }
-        self.held.add_lists(to.groups, lists)
+        let samples = states.fields()[0].texts();
+        self.note_fractions(states, |row| !samples.spans[row].is_empty());
+        self.samples.merge(to, samples)
     }
 
     fn take_state(&mut self, count: usize) -> Result<Column> {
-        let fields = [self.held.take_lists(count), Column::of(vec![self.fraction; count], None)];
-        Ok(Column::of_fields(count, fields.map(Rc::new).into(), None))
+        let fractions = self.fractions.iter().map(|&fraction| Column::of(vec![fraction; count], None));
+        Ok(Column::of_fields(
+            count,
+            [self.samples.take_state(count)].into_iter().chain(fractions).map(Rc::new).collect(),
+            None,
+        ))
     }
 
     fn finish(&mut self, count: usize) -> Result<Column> {
-        let (pairs, order, offsets) = self.held.take(count);
-        let (values, counts) = (&pairs.fields()[0], pairs.fields()[1].as_slice());
-        let filled = positions(&offsets.windows(2).map(|range| range[0] < range[1]).collect::<Vec<_>>());
-        let (mut all, mut rows, mut interpolated) = (ranked(values, order), Vec::new(), Vec::new());
-        for group in filled.iter().map(|&group| group as usize) {
-            let own = &mut all[offsets[group] as usize..offsets[group + 1] as usize];
-            let count = i128::from(total(own, counts));
-            if self.interpolates {
-                let (place, rest) = decimal::split((count - 1) * self.fraction, PLACES);
-                let mut value = |place: i128| values.as_slice::<f64>()[select(own, counts, place as i64) as usize];
-                let low = value(place);
-                interpolated.push(if rest == 0 {
-                    low
+        let (mut found, mut shares, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        let offsets = List::offsets_of(self.samples.take(count).into_iter().map(|sample| {
+            let Some(last) = sample.total().checked_sub(1) else { return 0 };
+            places.clear();
+            for fraction in &self.fractions {
+                let (whole, rest) = decimal::split(i128::from(last + u64::from(!self.interpolates)) * fraction, PLACES);
+                if self.interpolates {
+                    places.extend([whole as u64, whole as u64 + u64::from(rest > 0)]);
+                    shares.push(rest as i64 as f64 / ONE as f64);
                 } else {
-                    between(low, value(place + 1), rest as i64 as f64 / ONE as f64)
-                });
-            } else {
-                let (reached, rest) = decimal::split(count * self.fraction, PLACES);
-                rows.push(select(own, counts, (reached as i64 - i64::from(rest == 0)).max(0)));
+                    places.push((whole as u64).saturating_sub(u64::from(rest == 0)));
+                }
             }
+            select_all(sample, &places, &mut found);
+            self.fractions.len()
+        }));
+        let mut items = T::column(found, &self.ty);
+        if self.interpolates {
+            let pairs = items.as_slice().as_chunks().0.iter().zip(shares);
+            items = Column::of(pairs.map(|(&[low, high], share)| between(low, high, share)).collect(), None);
         }
-        let results = if self.interpolates { Column::of(interpolated, None) } else { values.take(&rows) };
-        Ok(results.spread(&filled, count, &self.ty))
+        Ok(Column::new(Values::List(List { offsets, items: Rc::new(items) }), None))
     }
 
-    fn bytes(&self, _: usize) -> usize {
-        self.held.bytes()
+    fn bytes(&self, count: usize) -> usize {
+        self.samples.bytes(count)
     }
 }
