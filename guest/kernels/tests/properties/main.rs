@@ -1,7 +1,7 @@
 //! Seeded property tests of the kernels, run natively against independent references.
 
-mod pattern;
 mod addresses;
+mod pattern;
 mod reader;
 mod search;
 mod values;
