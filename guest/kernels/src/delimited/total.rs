@@ -7,7 +7,11 @@ use weir_spec::{Dialect, Fault, TotalRow, excerpt};
 
 const LABELS: [&str; 8] = ["total", "totals", "grand total", "summe", "gesamt", "totaal", "合计", "总计"];
 
-fn is_labelled(line: &[u8], dialect: &Dialect) -> bool {
+/// Whether the first field that is not empty is a label.
+fn is_labelled(mut line: &[u8], dialect: &Dialect) -> bool {
+    while let Some(rest) = line.strip_prefix(dialect.delimiter.as_bytes()) {
+        line = rest;
+    }
     let start = &line[..line.len().min(32)];
     let label = memmem::find(start, dialect.delimiter.as_bytes()).and_then(|end| str::from_utf8(&start[..end]).ok());
     label

@@ -111,7 +111,8 @@ impl Decoder<'_> {
     /// A string gives its text, and anything else its JSON.
     fn plain(&self, values: Texts, ty: &Type) -> Decoded {
         let (mut nulls, mut misfits) = (absent(&values), Vec::new());
-        let texts = if are_bare(&values) { values } else { texts_of(&values, &mut nulls, &mut misfits) };
+        let texts =
+            if *ty != Type::String && are_bare(&values) { values } else { texts_of(&values, &mut nulls, &mut misfits) };
         for word in self.null_words {
             nulls.iter_mut().enumerate().for_each(|(row, null)| *null |= texts.get(row) == word.as_bytes());
         }

@@ -71,7 +71,7 @@ impl Reader {
             // The next lines are guessed to begin objects too, unless that has mostly been wrong.
             guesses.clear();
             guesses.push(at as u32);
-            if wasted <= spans.len() && !spans.is_empty() {
+            if wasted <= spans.len() && !spans.is_empty() && json.bytes[at] == b'{' {
                 let later = lines[lines.partition_point(|&line| line as usize <= at)..].iter().take(LOT - 1);
                 guesses
                     .extend(later.map(|&line| json.token(line as usize).0 as u32).filter(|&at| (at as usize) < stop));

@@ -45,12 +45,17 @@ impl Session<'_> {
             Err(error) if error.diagnostic.is_unknown_name => {
                 let may_have_more_keys =
                     |&read: &Read| self.can_survey(read) && read.input.schema.has_keys && read.input.schema.inferred;
+                let is_unsearched = |read: Read| {
+                    self.schema(read).is_sample && read.input.schema.has_keys && read.input.schema.inferred
+                };
                 return match Read::all(index, inputs).find(may_have_more_keys) {
                     Some(read) => self.survey(&[index], read, None).and_then(|_| self.plan_alone(index, inputs)),
                     None if inputs.iter().flatten().any(|input| input.is_empty()) => {
                         Err(error
                             .hint("the input is empty, so it has no columns; with a declared layout it gives no rows"))
                     }
+                    None if Read::all(index, inputs).any(is_unsearched) => Err(error
+                        .hint("a pipe's keys are taken from its first records; declare a later one in a column file")),
                     None => Err(error),
                 };
             }
