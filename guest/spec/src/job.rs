@@ -32,8 +32,9 @@ pub enum Source {
     Groups { keys: Vec<Type>, aggregates: Vec<Aggregate> },
     /// What `Sink::Sort` sends, merged. With a limit, one task takes it all.
     Sorted { limit: Option<u64> },
-    /// What `Sink::Partition` sends, merged.
-    Partitions,
+    /// What `Sink::Partition` sends, in the order of the keys wherever the first `by` agree. After its `columns` comes
+    /// one that is true where those first keys change.
+    Partitions { by: usize, keys: Vec<SortKey>, columns: usize },
     /// The first rows that `Sink::Head` sends.
     Head { limit: u64 },
 }
@@ -58,7 +59,7 @@ pub enum Sink {
     Combine { keys: usize, aggregates: Vec<Aggregate> },
     /// Sends the first `columns` values on in sorted runs.
     Sort { keys: Vec<SortKey>, columns: usize, limit: Option<u64> },
-    /// Partitions rows by the hash of their first `by` values, in sorted runs. The keys begin with those values. Of rows
+    /// Partitions rows by the hash of their first `by` values. The keys begin with those values. Of rows
     /// that are alike in them, those past the `limit` may be left out.
     Partition { by: usize, keys: Vec<SortKey>, limit: Option<u64> },
     /// Sends the first rows on as they come.
@@ -161,7 +162,8 @@ pub enum StepKind {
     Combine,
     /// Takes sorted keys and values. Only its own columns are left after it.
     Reduce,
-    /// Takes all the columns of a stage's sorted rows, and adds its own. Which rows it is given changes what it gives.
+    /// Takes all the columns of a stage's sorted rows, the last true where a partition begins, and adds its own. Which
+    /// rows it is given changes what it gives.
     Walk,
 }
 
@@ -200,6 +202,6 @@ impl Source {
 
     /// Whether its rows are divided among the reducers by hash.
     pub fn is_partitioned(&self) -> bool {
-        *self == Source::Partitions || matches!(self, Source::Groups { keys, .. } if !keys.is_empty())
+        matches!(self, Source::Partitions { .. }) || matches!(self, Source::Groups { keys, .. } if !keys.is_empty())
     }
 }

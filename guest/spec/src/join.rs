@@ -40,7 +40,7 @@ pub enum JoinMethod {
 #[serde(rename_all = "snake_case")]
 pub enum Lookup {
     Equality,
-    /// From a low value to a high one. It may find too much, so the step's condition must repeat it.
+    /// From a low value to a high one. Of text it may find too much, so the step's condition must repeat it.
     Range,
     /// The narrowest networks that hold an address and meet the step's condition.
     Network,

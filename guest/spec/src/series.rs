@@ -5,8 +5,6 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Window {
-    /// How many of the first columns tell the partition.
-    pub partition: usize,
     /// Rows that are equal in these columns are peers.
     pub order: Vec<usize>,
     pub calls: Vec<WindowCall>,

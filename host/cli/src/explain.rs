@@ -63,7 +63,7 @@ fn one_job(number: usize, explained: &Explained) -> String {
             text += &steps;
             if let Target::Stage(target) = pipeline.target {
                 // Where several pipelines feed a stage, each names the columns that are its own.
-                names[target].resize(sent.len(), String::new());
+                names[target].resize(sent.len() + 1, String::new());
                 names[target]
                     .iter_mut()
                     .zip(sent)
@@ -93,8 +93,8 @@ fn heading(index: usize, job: &Job, explained: &Explained) -> String {
         Source::Groups { .. } => {
             format!("  stage {index}: reduce, merging groups in {}\n", counted(reducers, "reducer"))
         }
-        Source::Partitions => {
-            format!("  stage {index}: reduce, merging sorted runs in {}\n", counted(reducers, "reducer"))
+        Source::Partitions { .. } => {
+            format!("  stage {index}: reduce, sorting the rows of each key in {}\n", counted(reducers, "reducer"))
         }
         Source::Sorted { limit: Some(ALL_ROWS) } | Source::Head { limit: ALL_ROWS } => {
             format!("  stage {index}: reduce, in one task\n")
@@ -207,7 +207,7 @@ fn pipeline_steps(pipeline: &Pipeline, names: &[String], explained: &Explained) 
             values.truncate(*columns);
         }
         Sink::Partition { by, .. } => {
-            text += &row("partition", format!("by hash of {}, sorted, to {target}", list(&values[..*by])))
+            text += &row("partition", format!("by hash of {} to {target}", list(&values[..*by])))
         }
         Sink::Head { limit: ALL_ROWS } => text += &row("send", format!("{} to {target}", list(&values))),
         Sink::Head { limit } => text += &row("take", format!("{} to {target}", counted(limit, "row"))),

@@ -53,7 +53,7 @@ fn take_groups(keys: Texts, accumulators: &mut [Box<dyn Accumulator>]) -> Result
 }
 
 /// Gives `each` the blocks of each partition's members.
-fn write_partitions(columns: &[Rc<Column>], members: &[Vec<u32>], block: &mut Buffer, mut each: impl FnMut(Piece)) {
+pub fn write_partitions(columns: &[Rc<Column>], members: &[Vec<u32>], block: &mut Buffer, mut each: impl FnMut(Piece)) {
     for (partition, groups) in members.iter().enumerate() {
         for groups in groups.chunks(BATCH_ROWS) {
             write_block(columns, groups, block);

@@ -1,8 +1,8 @@
 //! A join whose right side every task holds.
 
 use super::{
-    Pairing, Pairs,
-    ranges::{Ranges, ordinals},
+    NO_ROW, Pairing, Pairs,
+    ranges::{Ranges, SEVERAL, ordinals},
 };
 use crate::{
     Result,
@@ -10,6 +10,7 @@ use crate::{
     frame::Frame,
     group::KeyTable,
     key,
+    sort::order,
     task::{Next, Setup, Sides},
     values::ip::Network,
 };
@@ -34,9 +35,8 @@ enum Index {
         starts: Vec<u32>,
         rows: Vec<u32>,
     },
-    Ranges(Ranges),
-    /// With each row's prefix length.
-    Networks(Ranges, Vec<u32>),
+    /// With each row's prefix length, if they are networks.
+    Ranges(Ranges, Option<Vec<u32>>),
 }
 
 impl LookupJoin {
@@ -57,12 +57,14 @@ impl LookupJoin {
         let index = match self.by {
             _ if rows == 0 => Index::Empty,
             Lookup::Equality => by_keys(&columns[..keys], rows, self.seed),
-            Lookup::Range => Index::Ranges(Ranges::new(&ordinals(&columns[0]), &ordinals(&columns[1]))),
+            Lookup::Range => Index::Ranges(Ranges::new(&ordinals(&columns[0]), &ordinals(&columns[1]), false), None),
             Lookup::Network => {
                 let networks = (0..rows).map(|row| Network::read(columns[0].texts().get(row)));
                 let networks = networks.collect::<Result<Vec<_>>>()?;
                 let (firsts, lasts): (Vec<_>, Vec<_>) = networks.iter().map(|net| (net.first, net.last)).unzip();
-                Index::Networks(Ranges::new(&firsts, &lasts), networks.iter().map(|net| net.prefix).collect())
+                // Without a condition, the narrowest network is known beforehand.
+                let ranges = Ranges::new(&firsts, &lasts, self.pairing.condition.is_none());
+                Index::Ranges(ranges, Some(networks.iter().map(|net| net.prefix).collect()))
             }
         };
         Ok((columns, index))
@@ -80,6 +82,10 @@ impl LookupJoin {
             Index::Empty => pairing.join(sides, |_, _| {}, |_| {}, next),
             Index::Keys { keys, starts, rows } => {
                 let numbers = keys.find(&key::encode_ascending(sought, left.rows()));
+                // With no key twice, a key's number is its row.
+                if keys.count() == rows.len() {
+                    return pairing.join_single(sides, &numbers, next);
+                }
                 let candidates = |row: usize, found: &mut Vec<u32>| {
                     if let Some(&[start, end, ..]) = starts.get(numbers[row] as usize..) {
                         rows[start as usize..end as usize].iter().for_each(|&row| found.push(row));
@@ -87,9 +93,24 @@ impl LookupJoin {
                 };
                 pairing.join(sides, candidates, |_| {}, next)
             }
-            Index::Ranges(ranges) => pairing.join(sides, ranges.holding(&sought[0]), |_| {}, next),
-            Index::Networks(ranges, prefixes) => {
-                pairing.join(sides, ranges.holding(&sought[0]), |pairs| keep_longest(pairs, prefixes), next)
+            Index::Ranges(ranges, prefixes) => {
+                let values = ordinals(&sought[0]);
+                let mut found = ranges.find(&values);
+                sought[0].nulls.iter().flat_map(|nulls| positions(nulls)).for_each(|row| found[row as usize] = NO_ROW);
+                if !found.contains(&SEVERAL) {
+                    return pairing.join_single(sides, &found, next);
+                }
+                let candidates = |row: usize, all: &mut Vec<u32>| match found[row] {
+                    NO_ROW => {}
+                    SEVERAL => ranges.add_all(values[row], all),
+                    only => all.push(only),
+                };
+                pairing.join(
+                    sides,
+                    candidates,
+                    |pairs| prefixes.iter().for_each(|prefixes| keep_longest(pairs, prefixes)),
+                    next,
+                )
             }
         }
     }
@@ -98,13 +119,7 @@ impl LookupJoin {
 fn by_keys(columns: &[Rc<Column>], count: usize, seed: u64) -> Index {
     let mut keys = KeyTable::new(seed);
     let numbers = keys.number(&key::encode_ascending(columns, count));
-    let (mut starts, mut rows) = (vec![0; keys.count() + 1], vec![0; count]);
-    numbers.iter().for_each(|&number| starts[number as usize] += 1);
-    (1..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
-    for (row, &number) in numbers.iter().enumerate().rev() {
-        starts[number as usize] -= 1;
-        rows[starts[number as usize] as usize] = row as u32;
-    }
+    let (rows, starts) = order::by_slot(&numbers, keys.count());
     Index::Keys { keys, starts, rows }
 }
 

@@ -5,7 +5,6 @@ use crate::{
     Result,
     column::{Column, ColumnsBuilder, any_null, positions, take_rows},
     frame::{Columns, Frame},
-    key::Changes,
     task::{BATCH_ROWS, MOST_HELD, Next, Setup, send_expanded},
 };
 use std::{mem::take, ops::Range, rc::Rc};
@@ -15,7 +14,7 @@ pub struct MergeJoin {
     pairing: Pairing,
     keys: usize,
     nulls_match: bool,
-    changes: Changes,
+
     /// The right rows of the key that the last batch ended in: while they come, and once they all have.
     coming: ColumnsBuilder,
     held: Right,
@@ -35,12 +34,12 @@ impl MergeJoin {
         condition: Option<&Expr>,
         setup: &Setup,
     ) -> Result<MergeJoin> {
-        let (changes, coming, held) = Default::default();
-        Ok(MergeJoin { pairing: Pairing::new(join, condition, setup)?, keys, nulls_match, changes, coming, held })
+        let (coming, held) = Default::default();
+        Ok(MergeJoin { pairing: Pairing::new(join, condition, setup)?, keys, nulls_match, coming, held })
     }
 
     pub fn push(&mut self, frame: &Frame, columns: &[Rc<Column>], next: Next) -> Result<()> {
-        let (rows, mut begins) = (frame.rows() as u32, self.changes.flags(&columns[..self.keys], frame.rows()));
+        let (rows, mut begins) = (frame.rows() as u32, columns[columns.len() - 1].is(true));
         if let Some(nulls) = any_null(&columns[..self.keys]).filter(|_| !self.nulls_match) {
             begins.iter_mut().zip(nulls).for_each(|(begins, null)| *begins |= null);
         }

@@ -36,18 +36,16 @@ impl Pairs {
 
     #[inline(never)]
     fn with_unmatched(self, rows: Range<u32>) -> Pairs {
-        let (mut all, mut at) = (Pairs::default(), 0);
-        for row in rows {
-            let first = at;
-            while self.left.get(at) == Some(&row) {
-                all.left.push(row);
-                all.right.push(self.right[at]);
-                at += 1;
-            }
-            if at == first {
-                all.left.push(row);
-                all.right.push(NO_ROW);
-            }
+        // Each row's number of pairs, and then where they begin.
+        let mut places = vec![0u32; rows.len()];
+        self.left.iter().for_each(|&row| places[(row - rows.start) as usize] += 1);
+        let count = places.iter_mut().fold(0, |before, place| before + std::mem::replace(place, before).max(1));
+        let mut all = Pairs { left: vec![0; count as usize], right: vec![NO_ROW; count as usize] };
+        rows.clone().zip(&places).for_each(|(row, &place)| all.left[place as usize] = row);
+        for (&left, &right) in self.left.iter().zip(&self.right) {
+            let place = &mut places[(left - rows.start) as usize];
+            (all.left[*place as usize], all.right[*place as usize]) = (left, right);
+            *place += 1;
         }
         all
     }
@@ -82,15 +80,30 @@ impl Pairing {
             }
             let mut found = self.meeting_condition((left, right), take(&mut pairs))?;
             review(&mut found);
-            if self.kind != JoinKind::Inner {
-                found = found.with_unmatched(first..row + 1);
-            }
-            if !send_expanded(left, &found.left, &self.right_columns(right, &found.right, true), next)? {
+            if !self.send((left, right), found, first..row + 1, next)? {
                 break;
             }
             first = row + 1;
         }
         Ok(())
+    }
+
+    /// The same, where each left row has one candidate or `NO_ROW`.
+    fn join_single(&self, (left, right): (&Frame, &[Rc<Column>]), candidates: &[u32], next: Next) -> Result<()> {
+        let rows = 0..candidates.len() as u32;
+        if self.kind == JoinKind::Left && self.condition.is_none() {
+            return send_expanded(left, &Vec::from_iter(rows), &self.right_columns(right, candidates, true), next)
+                .map(drop);
+        }
+        let found = positions(&candidates.iter().map(|&row| row != NO_ROW).collect::<Vec<_>>());
+        let pairs = self.meeting_condition((left, right), Pairs { right: gather(candidates, &found), left: found })?;
+        self.send((left, right), pairs, rows, next).map(drop)
+    }
+
+    /// Sends on all that some left rows give.
+    fn send(&self, (left, right): (&Frame, &[Rc<Column>]), pairs: Pairs, rows: Range<u32>, next: Next) -> Result<bool> {
+        let pairs = if self.kind == JoinKind::Inner { pairs } else { pairs.with_unmatched(rows) };
+        send_expanded(left, &pairs.left, &self.right_columns(right, &pairs.right, true), next)
     }
 
     fn meeting_condition(&self, (left, right): (&Frame, &[Rc<Column>]), mut pairs: Pairs) -> Result<Pairs> {

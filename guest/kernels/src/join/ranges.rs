@@ -1,20 +1,45 @@
 //! Finds the ranges that hold a value, however they overlap.
 
-use crate::column::{Column, Values, float_rank, gather};
+use super::NO_ROW;
+use crate::{
+    column::{Column, Values, float_rank, gather},
+    simd,
+};
+use std::{cmp::Reverse, collections::BinaryHeap};
 
-/// In the order of their low ends.
+/// Stands for the row where a value has more than one.
+pub const SEVERAL: u32 = NO_ROW - 1;
+
 pub struct Ranges {
+    /// In the order of their low ends, and the wider first.
     lows: Vec<i128>,
     highs: Vec<i128>,
     rows: Vec<u32>,
     /// How many ranges there are up to the nearest earlier one that ends later. Those in between end no later than this.
     outer: Vec<u32>,
+    /// The values at which the answer changes, those again as `brief` gives them, and the answer after each number of them.
+    edges: Vec<i128>,
+    brief_edges: Vec<u64>,
+    answers: Vec<u32>,
 }
 
+/// A word that keeps the order of values: exactly for those near `least`, such as all of IPv4, and roughly for others.
+#[inline(always)]
+fn brief(value: i128, least: i128) -> u64 {
+    let distance = value.wrapping_sub(least) as u128;
+    let word = if distance < (ROUGH - 1).into() { distance as u64 + 1 } else { ROUGH | (distance >> 65) as u64 };
+    if value < least { 0 } else { word }
+}
+
+const ROUGH: u64 = 1 << 63;
+
 impl Ranges {
-    pub fn new(lows: &[i128], highs: &[i128]) -> Ranges {
-        let mut rows: Vec<u32> = (0..lows.len() as u32).collect();
-        rows.sort_by_key(|&row| lows[row as usize]);
+    /// With `innermost`, no two ranges overlap in part, and only the narrowest that hold a value count.
+    pub fn new(lows: &[i128], highs: &[i128], innermost: bool) -> Ranges {
+        let mut order: Vec<_> =
+            (0..).zip(lows).zip(highs).map(|((row, &low), &high)| (low, Reverse(high), row)).collect();
+        order.sort_unstable();
+        let rows: Vec<u32> = order.into_iter().map(|(.., row)| row).collect();
         let (lows, highs, mut outer) = (gather(lows, &rows), gather(highs, &rows), Vec::with_capacity(rows.len()));
         for (mut count, &high) in highs.iter().enumerate() {
             while count > 0 && highs[count - 1] <= high {
@@ -22,41 +47,69 @@ impl Ranges {
             }
             outer.push(count as u32);
         }
-        Ranges { lows, highs, rows, outer }
+        let (edges, brief_edges, answers) = (Vec::new(), Vec::new(), vec![NO_ROW]);
+        Ranges { lows, highs, rows, outer, edges, brief_edges, answers }.with_answers(innermost)
     }
 
-    /// Gives what adds the ranges that hold one of these values, in the order of their rows.
-    pub fn holding<'a>(&'a self, values: &'a Column) -> impl Fn(usize, &mut Vec<u32>) + 'a {
-        let sought = ordinals(values);
-        let begun = self.begun_by(&sought);
-        move |row, found| {
-            let (mut count, first) = (if values.is_null(row) { 0 } else { begun[row] as usize }, found.len());
-            while count > 0 {
-                if self.highs[count - 1] >= sought[row] {
-                    count -= 1;
-                    found.push(self.rows[count]);
-                } else {
-                    count = self.outer[count - 1] as usize;
-                }
+    /// Goes up through the values, with the ranges that hold each, of which the first is the next to end.
+    fn with_answers(mut self, innermost: bool) -> Ranges {
+        let (mut open, mut begun) = (BinaryHeap::<(Reverse<i128>, usize)>::new(), 0);
+        loop {
+            let next_end = open.peek().and_then(|(Reverse(high), _)| high.checked_add(1));
+            let Some(edge) = self.lows.get(begun).copied().into_iter().chain(next_end).min() else { break };
+            while self.lows.get(begun) == Some(&edge) {
+                open.push((Reverse(self.highs[begun]), begun));
+                begun += 1;
             }
-            if found.len() > first + 1 {
-                found[first..].sort_unstable();
+            while open.peek().is_some_and(|&(Reverse(high), _)| high < edge) {
+                open.pop();
             }
+            let is_repeat =
+                |at: usize| at > 0 && (self.lows[at - 1], self.highs[at - 1]) == (self.lows[at], self.highs[at]);
+            let answer = |&(_, at): &(_, usize)| {
+                if open.len() == 1 || (innermost && !is_repeat(at)) { self.rows[at] } else { SEVERAL }
+            };
+            self.answers.push(open.peek().map_or(NO_ROW, answer));
+            self.edges.push(edge);
         }
+        self.brief_edges = self.edges.iter().map(|&edge| brief(edge, self.edges[0])).collect();
+        self
     }
 
-    /// How many ranges begin no later than each value. All the searches take each step together, so none waits for memory.
+    /// The row of each value's range, `NO_ROW` or `SEVERAL`. All the searches take each step together, so that none waits
+    /// for memory.
     #[inline(never)]
-    fn begun_by(&self, sought: &[i128]) -> Vec<u32> {
-        let (mut counts, mut left) = (vec![0u32; sought.len()], self.lows.len() as u32);
+    pub fn find(&self, values: &[i128]) -> Vec<u32> {
+        let (edges, least) = (&self.brief_edges[..], self.edges[0]);
+        let sought: Vec<_> = values.iter().map(|&value| brief(value, least)).collect();
+        let (mut counts, mut left) = (vec![0u32; sought.len()], edges.len() as u32);
         while left > 0 {
             let half = left.div_ceil(2);
-            for (count, &value) in counts.iter_mut().zip(sought) {
-                *count += half * u32::from(self.lows[(*count + half - 1) as usize] <= value);
+            for (count, &word) in counts.iter_mut().zip(&sought) {
+                *count += if simd::item(edges, (*count + half - 1) as usize) <= word { half } else { 0 };
             }
             left -= half;
         }
-        counts
+        for ((count, &word), &value) in counts.iter_mut().zip(&sought).zip(values) {
+            if word >= ROUGH && edges[*count as usize - 1] == word {
+                *count = self.edges.partition_point(|&edge| edge <= value) as u32;
+            }
+        }
+        gather(&self.answers, &counts)
+    }
+
+    /// Adds the rows of all the ranges that hold a value, in their order.
+    pub fn add_all(&self, value: i128, found: &mut Vec<u32>) {
+        let (mut count, first) = (self.lows.partition_point(|&low| low <= value), found.len());
+        while count > 0 {
+            if self.highs[count - 1] >= value {
+                count -= 1;
+                found.push(self.rows[count]);
+            } else {
+                count = self.outer[count - 1] as usize;
+            }
+        }
+        found[first..].sort_unstable();
     }
 }
 

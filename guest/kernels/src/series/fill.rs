@@ -4,7 +4,6 @@ use crate::{
     Result,
     column::{Column, ColumnsBuilder, take_rows},
     frame::{Columns, Frame},
-    key::Changes,
     task::{BATCH_ROWS, Next, Setup, Sides},
     values::buckets::Buckets,
 };
@@ -22,7 +21,7 @@ pub struct Filler {
     /// The times in which a bucket must begin, and those of them that the current partition has yet to reach.
     wanted: Option<Range<i64>>,
     missing: Range<i64>,
-    changes: Changes,
+
     /// The last row so far, for its partition's keys.
     latest: Vec<Rc<Column>>,
 }
@@ -42,7 +41,7 @@ impl Filler {
             sides: setup.sides.clone(),
             wanted: None,
             missing: 0..0,
-            changes: Changes::default(),
+
             latest: types.map(|ty| Rc::new(Column::nulls(&ty, 1))).collect(),
         }
     }
@@ -66,7 +65,9 @@ impl Filler {
     }
 
     pub fn push(&mut self, columns: &[Rc<Column>], rows: usize, next: Next) -> Result<()> {
-        let (wanted, begins) = (self.wanted()?, self.changes.flags(&columns[..self.spec.partition], rows));
+        let mut begins = columns[columns.len() - 1].is(true);
+        begins[0] |= self.wanted.is_none();
+        let wanted = self.wanted()?;
         let (mut all, mut lot, times) = (ColumnsBuilder::default(), Lot::default(), &columns[self.spec.partition]);
         all.append(&self.latest);
         all.append(columns);

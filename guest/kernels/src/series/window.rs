@@ -15,7 +15,7 @@ pub struct Windows {
     spec: Window,
     /// For each call that is an aggregate.
     aggregates: Vec<Option<Moving>>,
-    changes: [Changes; 2],
+    changes: Changes,
     held: ColumnsBuilder,
     begins_partition: Vec<bool>,
     begins_peers: Vec<bool>,
@@ -52,9 +52,15 @@ impl Windows {
     }
 
     pub fn push(&mut self, columns: &[Rc<Column>], rows: usize, next: Next) -> Result<()> {
-        let partitions = self.changes[0].flags(&columns[..self.spec.partition], rows);
+        let partitions = columns[columns.len() - 1].is(true);
         let order: Vec<_> = self.spec.order.iter().map(|&at| columns[at].clone()).collect();
-        self.begins_peers.extend(self.changes[1].flags(&order, rows).iter().zip(&partitions).map(|(a, b)| a | b));
+        let has_peers = |call: &weir_spec::WindowCall| {
+            matches!(call.function, WindowFunction::Rank | WindowFunction::DenseRank)
+                || reach(&call.function).last == LastRow::OfPeers
+        };
+        let peers =
+            if self.spec.calls.iter().any(has_peers) { self.changes.flags(&order, rows) } else { vec![true; rows] };
+        self.begins_peers.extend(peers.iter().zip(&partitions).map(|(a, b)| a | b));
         self.begins_partition.extend(partitions);
         self.held.append(columns);
         if self.held.bytes() > MOST_HELD {

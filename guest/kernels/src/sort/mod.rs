@@ -4,15 +4,18 @@
 //! to reducers, which merge the parts of the runs that fall in theirs. Equal keys stay in the order they came.
 
 mod contenders;
-mod order;
+pub mod order;
+mod partitions;
+
+pub use partitions::{PartitionSorter, Partitioner};
 
 use crate::{
     Result,
     column::{Buffer, Column, ColumnsBuilder, Span, Texts, padded, positions, take_rows, write_block},
-    group, key,
+    key,
     task::{BATCH_ROWS, MOST_ROOM, Outlet, Piece, Setup, Sink},
 };
-use contenders::Contenders;
+
 use std::rc::Rc;
 use weir_spec::{SortKey, SortOrder};
 
@@ -87,27 +90,18 @@ impl Sorter {
         self.columns.bytes() > room / 2
     }
 
-    /// Gives `each` all that is held, as a run for each partition. The hash of the `by` columns after the keys picks a row's.
-    pub fn write_runs(&mut self, (by, partitions): (usize, usize), mut each: impl FnMut(Piece)) {
+    /// Gives `each` all that is held, as one run.
+    pub fn write_run(&mut self, mut each: impl FnMut(Piece)) {
         let row_bytes = self.columns.bytes().div_ceil(self.columns.rows().max(1)).max(1);
         let (columns, rows) = self.take_sorted();
         let block_rows = (BLOCK_BYTES.max(columns.len() * BLOCK_BYTES_A_COLUMN) / row_bytes).clamp(1, BATCH_ROWS);
-        let runs = match partitions {
-            2.. if !rows.is_empty() => {
-                let keys = key::encode_ascending(&columns[1..=by], columns[0].rows());
-                group::partition(&keys, rows.into_iter(), partitions)
-            }
-            _ => vec![rows],
-        };
         let mut block = Buffer::default();
-        for (partition, run) in runs.iter().enumerate() {
-            for rows in run.chunks(block_rows) {
-                write_block(&columns, rows, &mut block);
-                let key_of = |row: u32| columns[0].texts().get(row as usize);
-                let (first_key, last_key) = (key_of(rows[0]), key_of(rows[rows.len() - 1]));
-                let (bytes, memory) = (block.filled(), block.len().max(rows.len() * row_bytes));
-                each(Piece { bytes, rows: rows.len(), partition, first_key, last_key, memory });
-            }
+        for rows in rows.chunks(block_rows) {
+            write_block(&columns, rows, &mut block);
+            let key_of = |row: u32| columns[0].texts().get(row as usize);
+            let (first_key, last_key) = (key_of(rows[0]), key_of(rows[rows.len() - 1]));
+            let (bytes, memory) = (block.filled(), block.len().max(rows.len() * row_bytes));
+            each(Piece { bytes, rows: rows.len(), partition: 0, first_key, last_key, memory });
         }
     }
 
@@ -133,36 +127,17 @@ impl Sorter {
 pub struct RunWriter {
     keys: Vec<SortKey>,
     width: usize,
-    /// How many of the first values tell the partition, and how many partitions there are.
-    partitions: (usize, usize),
-    contenders: Option<Contenders>,
     room: usize,
     sorter: Sorter,
 }
 
 impl RunWriter {
     pub fn new(keys: &[SortKey], width: usize, limit: Option<u64>, setup: &Setup) -> RunWriter {
-        RunWriter {
-            keys: keys.to_vec(),
-            width,
-            partitions: (0, 1),
-            contenders: None,
-            room: setup.room,
-            sorter: Sorter::new(limit),
-        }
-    }
-
-    pub fn partitioned(by: usize, keys: &[SortKey], width: usize, limit: Option<u64>, setup: &Setup) -> RunWriter {
-        let contenders = limit.map(|limit| Contenders::new(limit, setup.seed));
-        RunWriter { partitions: (by, setup.partitions), contenders, ..RunWriter::new(keys, width, None, setup) }
+        RunWriter { keys: keys.to_vec(), width, room: setup.room, sorter: Sorter::new(limit) }
     }
 
     /// The rows that may be within the limit, if some are known not to be.
-    fn hopefuls(&mut self, columns: &[Rc<Column>], rows: usize) -> Option<Vec<u32>> {
-        if let Some(contenders) = self.contenders.as_mut().filter(|contenders| contenders.is_worthwhile()) {
-            let (by, order) = self.keys.split_at(self.partitions.0);
-            return Some(contenders.among(&encode(by, columns, rows), &encode(order, columns, rows)));
-        }
+    fn hopefuls(&self, columns: &[Rc<Column>], rows: usize) -> Option<Vec<u32>> {
         // The first sort key alone rules out nearly every row.
         let (cutoff, leads) = (self.sorter.cutoff.as_ref()?, encode(&self.keys[..1], columns, rows));
         let hopeful = |lead: &Span| lead.compare(&leads.bytes, cutoff.spans[0], &cutoff.bytes).is_le();
@@ -185,7 +160,7 @@ impl Sink for RunWriter {
     }
 
     fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
-        self.sorter.write_runs(self.partitions, |piece| outlet.emit(piece));
+        self.sorter.write_run(|piece| outlet.emit(piece));
         Ok(())
     }
 }

@@ -11,15 +11,40 @@ const RADIX_ROWS: usize = 256;
 
 /// The rows in the order of their keys.
 pub fn sorted_rows(keys: &Texts) -> Vec<u32> {
+    sorted_within(keys, &Vec::from_iter(0..keys.spans.len() as u32), std::iter::once(0..keys.spans.len()))
+}
+
+/// The rows in the order of their slots, and where each slot's begin and the last's end.
+#[inline(never)]
+pub fn by_slot(slots: &[u32], count: usize) -> (Vec<u32>, Vec<u32>) {
+    let (mut starts, mut rows) = (vec![0u32; count + 1], vec![0; slots.len()]);
+    slots.iter().for_each(|&slot| starts[slot as usize] += 1);
+    starts.iter_mut().fold(0, |before, end| {
+        *end += before;
+        *end
+    });
+    for (row, &slot) in slots.iter().enumerate().rev() {
+        starts[slot as usize] -= 1;
+        rows[starts[slot as usize] as usize] = row as u32;
+    }
+    (rows, starts)
+}
+
+/// Sorts each stretch of the rows, in which they must ascend.
+#[inline(never)]
+pub fn sorted_within(keys: &Texts, rows: &[u32], stretches: impl Iterator<Item = Range<usize>>) -> Vec<u32> {
     let count = keys.spans.len();
     let row_bytes = (usize::BITS - count.leading_zeros()).div_ceil(8).max(1) as usize;
     let row_mask = (1u64 << (row_bytes * 8)) - 1;
     let (bytes, spans) = (&keys.bytes[..], &keys.spans[..]);
     let key_of = |word: u64| spans[(word & row_mask) as usize];
 
-    let mut words: Vec<u64> = (0..count as u64).collect();
+    let mut words: Vec<u64> = rows.iter().map(|&row| row.into()).collect();
     let mut scratch = Vec::new();
-    let mut unsorted: Vec<(Range<usize>, usize)> = if count > 1 { vec![(0..count, 0)] } else { Vec::new() };
+    // Logs are often in order already.
+    let in_order = |a: &u32, b: &u32| spans[*a as usize].compare(bytes, spans[*b as usize], bytes).is_le();
+    let mut unsorted: Vec<_> =
+        stretches.filter(|stretch| !rows[stretch.clone()].is_sorted_by(in_order)).map(|stretch| (stretch, 0)).collect();
     while let Some((range, depth)) = unsorted.pop() {
         let tied = &mut words[range.clone()];
         let first = key_of(tied[0]);

@@ -15,7 +15,7 @@ use crate::{
     frame::{Columns, Frame},
     group::Merger,
     read::Scanner,
-    sort::Sorter,
+    sort::{PartitionSorter, Sorter},
 };
 use pipeline::Pipeline;
 use std::rc::Rc;
@@ -82,6 +82,7 @@ enum Input {
     Scan(Box<Scanner>),
     Groups(Merger),
     Sorted(Sorter),
+    Partitions(Box<PartitionSorter>),
     Head { rows_left: u64 },
 }
 
@@ -107,7 +108,9 @@ impl Task {
             Source::Scan(scan) => Input::Scan(Box::new(Scanner::new(scan.clone()))),
             Source::Groups { keys, aggregates } => Input::Groups(Merger::new(keys, aggregates, setup)?),
             Source::Sorted { limit } => Input::Sorted(Sorter::new(*limit)),
-            Source::Partitions => Input::Sorted(Sorter::new(None)),
+            Source::Partitions { by, keys, columns } => {
+                Input::Partitions(Box::new(PartitionSorter::new(*by, keys, *columns, setup)))
+            }
             Source::Head { limit } => Input::Head { rows_left: *limit },
         };
         let pipelines = stage.pipelines.iter().map(|spec| Pipeline::new(spec, setup).map(Some));
@@ -134,6 +137,7 @@ impl Task {
         match &mut self.input {
             Input::Groups(merger) => merger.absorb(&columns, host)?,
             Input::Sorted(sorter) => sorter.absorb(&columns, low, high),
+            Input::Partitions(sorter) => sorter.absorb(&columns, low, high),
             Input::Head { rows_left } => {
                 let wanted: Vec<u32> = (0..(rows as u64).min(*rows_left) as u32).collect();
                 *rows_left -= wanted.len() as u64;
@@ -144,9 +148,13 @@ impl Task {
         Ok(())
     }
 
-    /// Whether it holds so many groups that they should be divided.
+    /// Whether it holds so many groups that they should be divided, or so many rows that they should be handed back.
     pub fn is_crowded(&self) -> bool {
-        matches!(&self.input, Input::Groups(merger) if merger.is_crowded())
+        match &self.input {
+            Input::Groups(merger) => merger.is_crowded(),
+            Input::Partitions(sorter) => sorter.is_crowded(),
+            _ => false,
+        }
     }
 
     pub fn divide(&mut self, round: u32, host: &mut dyn Host) -> Result<()> {
@@ -158,7 +166,8 @@ impl Task {
     pub fn hand_back(&mut self, host: &mut dyn Host) -> Result<()> {
         match &mut self.input {
             Input::Groups(merger) => merger.hand_back(host)?,
-            Input::Sorted(sorter) => sorter.write_runs((0, 1), |piece| host.take_back(piece)),
+            Input::Sorted(sorter) => sorter.write_run(|piece| host.take_back(piece)),
+            Input::Partitions(sorter) => sorter.write_run(|piece| host.take_back(piece)),
             Input::OneRow | Input::Scan(_) | Input::Head { .. } => unreachable!("only groups and runs are merged"),
         }
         Ok(())
@@ -178,6 +187,7 @@ impl Task {
                 sorter.drain().for_each(|(columns, rows)| pipelines.push_columns(&columns, rows, host));
                 return sorter.wants_more() && pipelines.wants_more();
             }
+            Input::Partitions(sorter) => sorter.drain(|columns, rows| pipelines.push_columns(columns, rows, host)),
             Input::OneRow => pipelines.push_columns(&[], 1, host),
             Input::Scan(_) | Input::Head { .. } => {}
         }

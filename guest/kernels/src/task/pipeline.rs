@@ -7,7 +7,7 @@ use crate::{
     eval::Evaluator,
     frame::Frame,
     group::Combiner,
-    sort::{Head, RunWriter},
+    sort::{Head, Partitioner, RunWriter},
     write::{Inserter, Writer},
 };
 use std::rc::Rc;
@@ -83,9 +83,7 @@ impl Pipeline {
         let sink: Box<dyn Sink> = match &spec.sink {
             spec::Sink::Combine { keys, aggregates } => Box::new(Combiner::new(*keys, aggregates, setup)?),
             spec::Sink::Sort { keys, columns, limit } => Box::new(RunWriter::new(keys, *columns, *limit, setup)),
-            spec::Sink::Partition { by, keys, limit } => {
-                Box::new(RunWriter::partitioned(*by, keys, types.len(), *limit, setup))
-            }
+            spec::Sink::Partition { by, keys, limit } => Box::new(Partitioner::new(*by, keys, *limit, setup)),
             spec::Sink::Head { limit } => Box::new(Head { rows_left: *limit }),
             spec::Sink::Write(encoding) => Box::new(Writer::new(encoding, &types)),
             spec::Sink::Insert { keys, encoding } => Box::new(Inserter::new(encoding, &types, *keys)),

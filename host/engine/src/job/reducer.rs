@@ -13,6 +13,8 @@ use weir_sandbox::{Instance, Task};
 pub enum Reducer {
     Rows(Pile),
     Groups(Pile),
+    /// Rows for the task to sort. If they are too many it hands them back in runs, which are then a stream.
+    Partition(Pile),
     /// Sorted runs and any limit. They are taken a range at a time, so one key can have more values than fit in memory.
     Stream(Vec<SortedBlock>, Option<u64>),
     Range(Arc<Ranges>, usize),
@@ -25,6 +27,18 @@ impl Reducer {
             Reducer::Rows(pile) => pile.for_each(|block| Ok(instance.absorb(task, block, &[], None).map(drop)?)),
             Reducer::Groups(pile) => {
                 groups::merge(pile, (instance, task), memory, &mut |instance| Ok(instance.drain(task).map(drop)?))
+            }
+            Reducer::Partition(pile) => {
+                let (mut runs, scratch) = (Vec::new(), Scratch::new(memory));
+                pile.for_each(|block| match instance.absorb(task, block, &[], None)? {
+                    true => runs::take_back((instance, task), &scratch).map(|run| runs.extend(run)),
+                    false => Ok(()),
+                })?;
+                if runs.is_empty() {
+                    return Ok(());
+                }
+                runs.extend(runs::take_back((instance, task), &scratch)?);
+                Reducer::Stream(runs, None).feed(instance, task, memory)
             }
             Reducer::Stream(blocks, limit) => {
                 let blocks = runs::narrow(blocks, |sets| {

@@ -78,16 +78,21 @@ pub fn merge(
     let (ranges, mut run, mut rows) = (Ranges::deal(blocks, None), Vec::new(), 0);
     for range in 0..ranges.count() {
         ranges.feed(range, instance, task)?;
-        instance.hand_back(task)?;
-        for piece in instance.handed_back() {
-            rows += u64::from(piece.rows);
-            run.push(SortedBlock::new(piece, scratch)?);
+        for block in take_back((instance, task), scratch)? {
+            rows += u64::from(block.rows);
+            run.push(block);
         }
         if limit.is_some_and(|limit| rows >= limit) {
             break;
         }
     }
     Ok(run)
+}
+
+/// All that the task holds, as one run.
+pub fn take_back((instance, task): (&mut Instance, &Task), scratch: &Scratch) -> Result<Vec<SortedBlock>> {
+    instance.hand_back(task)?;
+    instance.handed_back().into_iter().map(|piece| SortedBlock::new(piece, scratch)).collect()
 }
 
 pub struct Ranges {

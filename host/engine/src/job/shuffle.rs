@@ -28,8 +28,9 @@ enum Blocks {
     /// Rows as they came, with how many more a `limit` needs.
     Rows(Pile, Option<u64>),
     Groups(Vec<Pile>),
-    /// Runs that each go through one task, a range of keys at a time, as far as any limit.
-    Streams(Vec<Vec<SortedBlock>>, Option<u64>),
+    Partitions(Vec<Pile>),
+    /// Runs that go through one task, a range of keys at a time, as far as a limit.
+    Stream(Vec<SortedBlock>, u64),
     /// Runs whose every range is a task.
     Sorted(Vec<SortedBlock>),
 }
@@ -50,9 +51,9 @@ impl Shuffle {
             Source::OneRow | Source::Scan(_) => Blocks::Rows(Pile::default(), None),
             Source::Head { limit } => Blocks::Rows(Pile::default(), Some(limit)),
             Source::Groups { .. } => Blocks::Groups(partitions.map(|_| Pile::default()).collect()),
-            Source::Partitions => Blocks::Streams(partitions.map(|_| Vec::new()).collect(), None),
+            Source::Partitions { .. } => Blocks::Partitions(partitions.map(|_| Pile::default()).collect()),
             Source::Sorted { limit: None } => Blocks::Sorted(Vec::new()),
-            Source::Sorted { limit } => Blocks::Streams(vec![Vec::new()], limit),
+            Source::Sorted { limit: Some(limit) } => Blocks::Stream(Vec::new(), limit),
         };
         let (held, held_when_compacted, held_from_this_task, most_from_a_task) = Default::default();
         let scratch = Scratch::new(memory);
@@ -73,9 +74,8 @@ impl Shuffle {
                 *wanted = wanted.map(|wanted| wanted.saturating_sub(piece.rows.into()));
                 pile.push(piece.bytes, scratch)?;
             }
-            Blocks::Groups(piles) => piles[partition].push(piece.bytes, scratch)?,
-            Blocks::Streams(streams, _) => streams[partition].push(SortedBlock::new(piece, scratch)?),
-            Blocks::Sorted(blocks) => blocks.push(SortedBlock::new(piece, scratch)?),
+            Blocks::Groups(piles) | Blocks::Partitions(piles) => piles[partition].push(piece.bytes, scratch)?,
+            Blocks::Stream(blocks, _) | Blocks::Sorted(blocks) => blocks.push(SortedBlock::new(piece, scratch)?),
         }
         Ok(())
     }
@@ -86,7 +86,7 @@ impl Shuffle {
 
     pub fn is_due(&self) -> bool {
         let tasks_worth = self.most_from_a_task.max(self.held_from_this_task).saturating_mul(TASKS_HELD);
-        matches!(self.blocks, Blocks::Groups(_) | Blocks::Streams(_, Some(_)))
+        matches!(self.blocks, Blocks::Groups(_) | Blocks::Stream(..))
             && self.held > tasks_worth.clamp(LEAST_HELD, MOST_HELD).max(self.held_when_compacted * GROWTH)
     }
 
@@ -110,10 +110,9 @@ impl Shuffle {
                 }
                 self.held = piles.iter().map(|pile| pile.bytes).sum();
             }
-            Blocks::Streams(streams, Some(limit)) => {
+            Blocks::Stream(blocks, limit) => {
                 let rows = |blocks: &[SortedBlock]| blocks.iter().map(|block| u64::from(block.rows)).sum::<u64>();
-                let (blocks, limit) = (&mut streams[0], *limit);
-                let before = rows(blocks);
+                let (before, limit) = (rows(blocks), *limit);
                 if before / 2 > limit {
                     let merge_each =
                         |sets| mergers.each(sets, |set, task| runs::merge(set, Some(limit), task, scratch));
@@ -134,7 +133,8 @@ impl Shuffle {
         Ok(match blocks {
             Blocks::Rows(pile, _) => vec![Reducer::Rows(pile)],
             Blocks::Groups(piles) => piles.into_iter().map(Reducer::Groups).collect(),
-            Blocks::Streams(streams, limit) => streams.into_iter().map(|runs| Reducer::Stream(runs, limit)).collect(),
+            Blocks::Partitions(piles) => piles.into_iter().map(Reducer::Partition).collect(),
+            Blocks::Stream(runs, limit) => vec![Reducer::Stream(runs, Some(limit))],
             Blocks::Sorted(blocks) => {
                 let blocks = runs::narrow(blocks, |sets| {
                     let scratch = Scratch::new(&memory);

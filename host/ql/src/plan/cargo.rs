@@ -1,7 +1,7 @@
 //! The columns that one stage sends to the next, so that expressions can be evaluated there instead.
 
 use super::{Planner, projection::is_access, relation::Relation};
-use weir_spec::{ALL_ROWS, Expr, Op, Sink, SortKey, SortOrder, Source, Target};
+use weir_spec::{ALL_ROWS, Expr, Op, Sink, SortKey, SortOrder, Source, Target, Type, Value};
 
 /// The first values tell the partition.
 pub struct Cargo {
@@ -49,13 +49,20 @@ impl Cargo {
         self.values.iter().enumerate().map(|(at, value)| Expr::column(at, value.ty.clone())).collect()
     }
 
+    /// The same once it is sorted, and then whether a row begins a new partition.
+    pub fn sorted_columns(&self) -> Vec<Expr> {
+        let never = Expr::literal(Value::Bool(false), Type::Bool);
+        let begins = if self.partition == 0 { never } else { Expr::column(self.values.len(), Type::Bool) };
+        self.columns().into_iter().chain([begins]).collect()
+    }
+
     /// What takes the cargo to a stage, each partition sorted by `order`. Of each, only `limit` rows are sure to come.
     pub fn sink(&self, order: Vec<SortKey>, limit: Option<u64>) -> (Sink, Source) {
         let ascending = |value| SortKey { value, order: SortOrder::default() };
         let (keys, columns) = ((0..self.partition).map(ascending).chain(order).collect(), self.values.len());
         match self.partition {
             0 => (Sink::Sort { keys, columns, limit }, Source::Sorted { limit: Some(ALL_ROWS) }),
-            by => (Sink::Partition { by, keys, limit }, Source::Partitions),
+            by => (Sink::Partition { by, keys: Vec::clone(&keys), limit }, Source::Partitions { by, keys, columns }),
         }
     }
 }

@@ -66,7 +66,7 @@ impl Planner<'_> {
         };
         let bounds = (0..).zip([first, last]).map(|(at, given)| given.unwrap_or(Expr::column(at, time.ty.clone())));
         self.attach(&Relation::of(side), bounds.collect(), Sink::Head { limit: ALL_ROWS }, Target::Side(rows.stage));
-        rows.add_step(StepKind::Walk, RowFunction::Fill(spec), cargo.columns());
+        rows.add_step(StepKind::Walk, RowFunction::Fill(spec), cargo.sorted_columns());
         Ok(rows)
     }
 }

@@ -65,13 +65,20 @@ impl Condition {
         (!keys.0.is_empty()).then_some(keys)
     }
 
-    fn range(&self) -> Option<Keys> {
+    fn take_range(&mut self) -> Option<Keys> {
         let (above, below) = ([">=", ">"], ["<=", "<"]);
-        let bounds = |names, mirrored| self.parts.iter().filter_map(move |part| self.sides(part, names, mirrored));
-        bounds(&above, &below).find_map(|(value, low)| {
+        let this = &*self;
+        let bounds = |names, mirrored| this.parts.iter().filter_map(move |part| this.sides(part, names, mirrored));
+        let (value, low, high) = bounds(&above, &below).find_map(|(value, low)| {
             let (_, high) = bounds(&below, &above).find(|(other, _)| *other == value)?;
-            Some((vec![value], vec![low, high]))
-        })
+            Some((value, low, high))
+        })?;
+        // What the lookup is sure of need not be asked again.
+        let is_exact = value.ty.is_number() || value.ty.is_time() || value.ty == Type::Ip;
+        let settled = [(">=", &low), ("<=", &high)]
+            .map(|(name, end)| Expr::call(name, vec![value.clone(), end.clone()], Type::Bool));
+        self.parts.retain(|part| !is_exact || !settled.contains(part));
+        Some((vec![value], vec![low, high]))
     }
 
     /// The same, over the right side's own rows.
@@ -102,7 +109,7 @@ impl Planner<'_> {
                 (Some(Lookup::Network), keys)
             } else if let Some(keys) = condition.take_equalities() {
                 ((is_small && join.kind != JoinKind::Full).then_some(Lookup::Equality), keys)
-            } else if let Some(keys) = condition.range() {
+            } else if let Some(keys) = condition.take_range() {
                 (Some(Lookup::Range), keys)
             } else {
                 (Some(Lookup::Equality), (vec![always()], vec![always()]))

@@ -110,7 +110,7 @@ impl Planner<'_> {
         let (sink, source) = left.sink(vec![SortKey { value: keys, order: SortOrder::default() }], None);
         let (merged, join) = (self.add_stage(source), &mut pipeline.steps[0]);
         self.attach(&side.rows, right.collect(), sink.clone(), Target::Stage(merged));
-        (join.kind, join.arguments) = (StepKind::Walk, left.columns());
+        (join.kind, join.arguments) = (StepKind::Walk, left.sorted_columns());
         let (statement, filters, target) = (pipeline.statement, take(&mut join.filters), Target::Stage(merged));
         (Pipeline { statement, steps, filters, values: left.values, sink, target }, merged)
     }

@@ -247,11 +247,10 @@ impl Planner<'_> {
                 }
             };
             let calls = calls.iter().zip(&found).map(call).collect();
-            let window =
-                Window { partition: first.partition.len(), order: order.iter().map(|key| key.value).collect(), calls };
+            let window = Window { order: order.iter().map(|key| key.value).collect(), calls };
             clauses.results_mut().for_each(|Arg { expr, .. }| cargo.rewrite(expr, &own));
             rows = self.ship(&rows, &cargo, order, limit);
-            rows.add_step(StepKind::Walk, RowFunction::Window(window), cargo.columns());
+            rows.add_step(StepKind::Walk, RowFunction::Window(window), cargo.sorted_columns());
         }
     }
 
