@@ -12,7 +12,7 @@ use std::{fs, path::Path};
 fn example(name: &str) -> Folder {
     let mut files = files_in(&repository().join("examples").join(name));
     // Someone may have run it in place.
-    files.retain(|name, _| !name.starts_with("weir-warehouse/"));
+    files.retain(|name, _| !name.contains("weir-warehouse/"));
     Folder::holding(&files)
 }
 
@@ -20,6 +20,7 @@ fn folder_for(page: &str) -> Folder {
     match page {
         "docs/udfs.md" => udf_examples(),
         "docs/json.md" | "docs/logs.md" | "docs/tables.md" => example("shop"),
+        "docs/cookbook.md" => example(""),
         _ => example("traffic"),
     }
 }

@@ -144,3 +144,39 @@ fn a_kill_leaves_no_scratch_file() {
     child.kill().and_then(|()| child.wait()).unwrap();
     assert!(folder.names().is_empty());
 }
+
+/// More than one reducer sorts at once.
+const CROWD: usize = 700_000;
+
+#[test]
+fn a_window_takes_a_partition_that_its_reducer_cannot_hold() {
+    let input = csv((0..CROWD).map(|n| (if n % 10 == 0 { "cold" } else { "hot" }, n * 7919 % CROWD)));
+    let (mut running, mut sum) = ([0; 2], 0);
+    for n in 0..CROWD {
+        running[usize::from(n % 10 == 0)] += n;
+        sum += running[usize::from(n % 10 == 0)] % 1000;
+    }
+    let query = "Process sum(s % 1000) as s, max(all) as all from \
+        (Select sum(n) over (partition by k order by n) as s, count(*) over (partition by k) as all)";
+    assert_eq!(spilled(input, query, &["reducers=1"]), format!("s,all\n{sum},{}\n", CROWD / 10 * 9));
+}
+
+#[test]
+fn both_sides_of_a_join_outgrow_the_limit() {
+    let query = "Process count(*) as pairs, count(k) as left, sum(r.n) as s \
+        full join (Select k, n where n % 3 > 0) as r on n = r.n + 9 and k != r.k";
+    let is_right = |n: &usize| !n.is_multiple_of(3);
+    let (unmatched, sum) = ((CROWD - 9..CROWD).filter(is_right).count(), (0..CROWD).filter(is_right).sum::<usize>());
+    let answer = format!("pairs,left,s\n{},{CROWD},{sum}\n", CROWD + unmatched);
+    assert_eq!(spilled(csv(rows(CROWD, 1000)), query, &["reducers=1"]), answer);
+}
+
+#[test]
+fn a_right_side_that_only_looked_small_is_merged_if_it_can_be() {
+    let folder = Folder::new().with("in.csv", csv(rows(2000, 2000)));
+    let query =
+        |on: &str| format!("Process sum(length(long)) as s join (Select n, lpad(k, 500, 'x') as long) as r on {on}");
+    assert_eq!(run(&folder, &query("n = r.n"), &[SMALL]).printed(), "s\n1000000\n");
+    let by_range = run(&folder, &query("n between r.n and r.n + 1"), &[SMALL]);
+    assert!(by_range.stderr.contains("the right side of this join must fit in memory"), "{}", by_range.stderr);
+}

@@ -10,10 +10,10 @@ use crate::{
         self,
         accumulators::{Accumulator, Assignment},
     },
-    task::Setup,
+    task::{MOST_HELD, Setup},
 };
 use std::ops::Range;
-use weir_spec::Aggregate;
+use weir_spec::{Aggregate, Fault};
 
 pub struct Moving {
     accumulator: Box<dyn Accumulator>,
@@ -37,7 +37,17 @@ impl Moving {
         for (level, states) in levels.iter().enumerate() {
             let (groups, picks) = odd_ends(&mut ranges);
             let (to, picked) = (Assignment { groups: &groups, count }, states.as_ref().unwrap_or(values).take(&picks));
-            if level == 0 { self.accumulator.update(to, &picked)? } else { self.accumulator.merge(to, &picked)? }
+            if level == 0 {
+                self.accumulator.update(to, &picked)?
+            } else {
+                self.accumulator.merge(to, &picked)?
+            }
+            if self.accumulator.bytes(count) > MOST_HELD {
+                return Err(Fault::new(
+                    "this aggregate keeps every value, and its window takes too many rows for that",
+                )
+                .hint("name fewer, as in: rows between 99 preceding and current row"));
+            }
         }
         self.accumulator.finish(count)
     }

@@ -88,12 +88,13 @@ impl Filler<'_> {
             return expr.args.iter_mut().try_for_each(|arg| self.apply(arg));
         }
         let ty = expr.ty.clone();
+        let places = self.text.split_once('.').map_or(0, |(_, places)| places.trim_end_matches('0').len());
+        let is_exact = !ty.is_number() || ty == Type::Double || places <= ty.scale().into();
+        let exact = || literal(self.text, &ty).filter(|_| is_exact).ok_or(ty.clone());
         let value = match &self.value.ty {
             // A parameter is text, whatever it stands for.
-            Type::String if ty != Type::String => literal(self.text, &ty).filter(|_| ty.is_number()),
-            given if (given.is_number() && ty.is_number()) || *given == ty => {
-                Some(literal(self.text, &ty).ok_or(ty.clone())?)
-            }
+            Type::String if ty.is_number() && literal(self.text, &Type::Double).is_some() => Some(exact()?),
+            given if (given.is_number() && ty.is_number()) || *given == ty => Some(exact()?),
             _ => None,
         };
         let value = value.map_or(Expr::null(ty.clone()), |value| Expr::literal(value, ty.clone()));
