@@ -73,7 +73,7 @@ impl Reader {
         let groups = self.pattern.take().map(|mut pattern| {
             let lines: Vec<_> =
                 rows.firsts.iter().map(|&first| self.tokens.span(&block, first as usize, first as usize + 1)).collect();
-            let (groups, matched) = pattern.divide(&block, &lines, !self.tokens.found.non_ascii, &mut extent.bad);
+            let (groups, matched) = pattern.divide(&block, &lines, &mut extent.bad);
             (rows.firsts, self.pattern) = (gather(&rows.firsts, &positions(&matched)), Some(pattern));
             groups
         });

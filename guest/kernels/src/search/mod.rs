@@ -61,6 +61,10 @@ impl Searcher {
         self.slots.len() / 2
     }
 
+    pub fn named_groups(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.regex.capture_names().enumerate().filter_map(|(group, name)| Some((group, name?)))
+    }
+
     /// What a group took in the latest match. Unless that was sought `with_groups`, only group 0 is known.
     #[inline(always)]
     pub fn taken(&self, group: usize) -> Range<usize> {
