@@ -78,6 +78,13 @@ impl Definition {
         Ok(self)
     }
 
+    pub(crate) fn check_partition(&self, folder: &str) -> Result<String> {
+        let partition = self.partition_at(folder).map(|partition| partition.folder);
+        let unpartitioned = folder.is_empty() && self.partitioning == Partitioning::None;
+        let unknown = || Error::Wrong(format!("the table `{}` has no partition `{folder}`", self.name));
+        partition.or(unpartitioned.then(String::new)).ok_or_else(unknown)
+    }
+
     /// Whether files written under the one are found and read under the other.
     pub(crate) fn has_layout_of(&self, other: &Definition) -> bool {
         let same_columns = match (&self.partitioning, &other.partitioning) {

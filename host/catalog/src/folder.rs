@@ -132,6 +132,12 @@ impl Folder {
         })
     }
 
+    pub fn delete_files_of(&self, insert: &str, kept: &HashSet<String>) -> Result<()> {
+        let files =
+            self.list()?.into_iter().filter(|(name, _)| insert_of(name) == Some(insert) && !kept.contains(name));
+        self.delete(files.map(|(name, found)| (name, found.location)).collect())
+    }
+
     /// Each file is given by its name and its location.
     pub fn delete(&self, files: Vec<(String, Location)>) -> Result<()> {
         let (names, locations): (Vec<_>, Vec<_>) = files.into_iter().unzip();

@@ -1,17 +1,11 @@
 //! An insert writes hidden files, and publishes them all with one entry of the table's log.
 
 use crate::{
-    Error, Result, Table, TableFile,
+    Error, InsertFiles, InsertShare, Result, Table, TableFile, WrittenFile,
     contents::{Change, Contents, Inserted, Mark},
-    definition::LONGEST_NAME,
-    error::cannot,
-    folder::{Stored, insert_file_name},
+    folder::Stored,
 };
-use std::collections::HashMap;
-use weir_storage::{Lease, Location, NewFiles, is_outage};
-
-/// Past this a partition's rows go on in another file, so little waits on local disk for a remote store.
-const FULL_FILE: u64 = 256 << 20;
+use weir_storage::{Lease, is_outage};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mode {
@@ -27,18 +21,11 @@ pub struct Insert {
     table: Table,
     mode: Mode,
     lease: Lease,
-    writer: NewFiles,
-    files: Vec<NewFile>,
-    /// For each partition, which of `files` is being written.
-    open: HashMap<String, usize>,
+    written: InsertFiles,
+    /// Whether other processes write files for it.
+    is_shared: bool,
     read: Option<Vec<TableFile>>,
     stage: Stage,
-}
-
-struct NewFile {
-    partition: String,
-    location: Location,
-    logged: Inserted,
 }
 
 #[derive(PartialEq)]
@@ -54,23 +41,20 @@ enum Stage {
 impl Insert {
     pub(crate) fn begin(table: Table, mode: Mode) -> Result<Insert> {
         let mode = match mode {
-            Mode::OverwritePartition(folder) => Mode::OverwritePartition(table.check_partition(&folder)?),
+            Mode::OverwritePartition(folder) => Mode::OverwritePartition(table.definition().check_partition(&folder)?),
             other => other,
         };
         table.current()?;
         // What cannot be deleted now is tried again by the next insert.
         let _ = table.folder.sweep();
-        let (lease, writer) = (table.folder.take_lease()?, NewFiles::default());
-        Ok(Insert {
-            table,
-            mode,
-            lease,
-            writer,
-            files: Vec::new(),
-            open: HashMap::new(),
-            read: None,
-            stage: Stage::Writing,
-        })
+        let lease = table.folder.take_lease()?;
+        let written = InsertFiles::new(InsertShare {
+            definition: table.definition().clone(),
+            location: table.location().real().to_os_string(),
+            only: if let Mode::OverwritePartition(only) = &mode { Some(only.clone()) } else { None },
+            name: lease.name.clone(),
+        });
+        Ok(Insert { table, mode, lease, written, is_shared: false, read: None, stage: Stage::Writing })
     }
 
     /// For an overwrite whose rows come from the same table: all that `Table::files` gave it. The commit then fails if
@@ -81,18 +65,19 @@ impl Insert {
 
     /// Adds whole records to the partition that `Definition::folder_for` gave.
     pub fn write(&mut self, partition: &str, records: &[u8]) -> Result<()> {
-        if records.is_empty() {
-            return Ok(());
-        }
+        self.step(|insert| insert.written.write(partition, records))
+    }
+
+    /// Lets other processes write files for it.
+    pub fn share(&mut self) -> InsertShare {
+        self.is_shared = true;
+        self.written.share.clone()
+    }
+
+    /// Makes some of those its own. Any others are deleted.
+    pub fn adopt(&mut self, mut files: Vec<WrittenFile>) -> Result<()> {
         self.step(|insert| {
-            let index = insert.open.get(partition).copied().map_or_else(|| insert.begin_file(partition), Ok)?;
-            let NewFile { location, logged, .. } = &mut insert.files[index];
-            logged.size += records.len() as u64;
-            insert.writer.append(index, records).map_err(cannot("write", location))?;
-            if logged.size >= FULL_FILE {
-                insert.open.remove(partition);
-                insert.writer.finish(&[index]).map_err(cannot("write", location))?;
-            }
+            insert.written.files.append(&mut files);
             Ok(())
         })
     }
@@ -104,31 +89,9 @@ impl Insert {
         step(self).inspect_err(|_| self.stage = Stage::Broken)
     }
 
-    fn begin_file(&mut self, folder: &str) -> Result<usize> {
-        let partition = self.table.check_partition(folder)?;
-        if let Mode::OverwritePartition(only) = &self.mode
-            && *only != partition
-        {
-            return Err(Error::Unfit(format!("a row belongs in `{partition}`, and this insert overwrites `{only}`")));
-        }
-        if let Some(name) = partition.split('/').find(|name| name.len() > LONGEST_NAME) {
-            let start: String = name.chars().take(40).collect();
-            return Err(Error::Unfit(format!("the partition {start}… is too long to be a folder's name (255 bytes)")));
-        }
-        let name = insert_file_name(&partition, &self.lease.name, self.files.len());
-        let location = self.table.location().join(&name);
-        self.writer.begin(location.clone()).map_err(cannot("write", &location))?;
-        self.open.insert(folder.into(), self.files.len());
-        self.files.push(NewFile { partition, location, logged: Inserted { name, size: 0 } });
-        Ok(self.files.len() - 1)
-    }
-
     /// Makes all that was written durable, so that `commit` has only its entry left to write.
     pub fn seal(&mut self) -> Result<()> {
-        self.step(|insert| {
-            let open: Vec<_> = insert.open.drain().map(|(_, index)| index).collect();
-            insert.writer.finish(&open).map_err(cannot("write to", insert.table.location()))
-        })
+        self.step(|insert| insert.written.seal())
     }
 
     pub fn commit(mut self) -> Result<()> {
@@ -170,7 +133,7 @@ impl Insert {
             return conflict("this run was silent for so long that another took it for dead".into());
         }
         let only = if let Mode::OverwritePartition(folder) = &self.mode { Some(folder) } else { None };
-        let mut partitions = self.files.iter().map(|file| &file.partition).chain(only);
+        let mut partitions = self.written.files.iter().map(|file| &file.partition).chain(only);
         if let Some(folder) = partitions.find(|folder| now.definition.partition_at(folder) != then.partition_at(folder))
         {
             return conflict(format!("the partition `{folder}` was dropped meanwhile"));
@@ -192,18 +155,26 @@ impl Insert {
             }
             retire.extend(replaced.into_iter().map(|file| file.mark));
         }
-        let add: Vec<_> = self.files.iter().map(|file| file.logged.clone()).collect();
+        let add: Vec<_> = self.written.files.iter().map(|file| file.logged.clone()).collect();
         Ok((!add.is_empty() || !retire.is_empty()).then_some(Change::Write { retire, add }))
     }
 }
 
 impl Drop for Insert {
     fn drop(&mut self) {
-        let files = self.files.drain(..).map(|file| (file.logged.name, file.location));
+        let (folder, own) = (&self.table.folder, self.written.files.drain(..).map(|file| file.logged.name));
         let is_tidy = match self.stage {
-            Stage::Committed => true,
             Stage::InDoubt => false,
-            Stage::Writing | Stage::Broken => self.table.folder.delete(files.collect()).is_ok(),
+            // Another process may be writing still.
+            _ if self.is_shared => {
+                let kept = own.filter(|_| self.stage == Stage::Committed).collect();
+                let _ = folder.delete_files_of(&self.lease.name, &kept);
+                false
+            }
+            Stage::Committed => true,
+            Stage::Writing | Stage::Broken => {
+                folder.delete(own.map(|name| (name.clone(), folder.location.join(&name))).collect()).is_ok()
+            }
         };
         // A lease that stays tells a later sweep what to look for.
         if is_tidy {

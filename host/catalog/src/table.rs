@@ -184,7 +184,7 @@ impl Table {
     /// For a table that is partitioned by value: brings back the files that dropping this partition set aside. A list's
     /// partitions are added with `alter`.
     pub fn add_partition(&self, folder: &str) -> Result<()> {
-        let folder = self.check_partition(folder)?;
+        let folder = self.definition().check_partition(folder)?;
         self.set_aside(&folder, false).map(drop)
     }
 
@@ -207,13 +207,6 @@ impl Table {
     }
 
     /// The folder as the table spells it, if rows can go there.
-    pub(crate) fn check_partition(&self, folder: &str) -> Result<String> {
-        let partition = self.definition().partition_at(folder).map(|partition| partition.folder);
-        let unpartitioned = folder.is_empty() && self.definition().partitioning == Partitioning::None;
-        let unknown = || Error::Wrong(format!("the table `{}` has no partition `{folder}`", self.definition().name));
-        partition.or(unpartitioned.then(String::new)).ok_or_else(unknown)
-    }
-
     /// Without `purge` every file stays. With it the data is deleted, and the log and other hidden files stay.
     pub fn drop(self, purge: bool) -> Result<()> {
         // First, so that a kill leaves an empty table to drop again, and a later table of this name loses nothing.

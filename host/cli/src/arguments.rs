@@ -26,6 +26,12 @@ pub enum Command {
         /// Afterwards, show what was read and written, and the time and memory taken
         #[arg(long)]
         stats: bool,
+        /// Run the tasks on Spark, such as yarn, spark://host:7077 or local[4]
+        #[arg(long, value_name = "MASTER")]
+        spark: Option<String>,
+        /// Give spark-submit a property, such as spark.executor.cores=8
+        #[arg(long, value_name = "NAME=VALUE", value_parser = pair, requires = "spark")]
+        spark_conf: Vec<(String, String)>,
     },
     /// Find a script's mistakes without running it
     Check {
@@ -53,6 +59,9 @@ pub enum Command {
         #[command(flatten)]
         values: Values,
     },
+    /// The process that runs one task on a Spark executor
+    #[command(hide = true)]
+    Task,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -116,7 +125,7 @@ impl Command {
                 script.source()
             }
             Command::Shell { values } => Ok(Source { arguments: values.arguments(), ..Source::default() }),
-            Command::Udf(_) => Ok(Source::default()),
+            Command::Udf(_) | Command::Task => Ok(Source::default()),
             Command::Describe { file } => {
                 let mut source = Source { text: "Describe \"${file}\"".into(), ..Source::default() };
                 source.arguments.params.set("file", file);

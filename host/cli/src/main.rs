@@ -13,13 +13,15 @@ use arguments::{Cli, Command, Source};
 use clap::Parser;
 use console::Terminal;
 use std::{process::ExitCode, time::Instant};
-use weir_engine::{Console, Control, Error, Sandbox, Script, Session, Status};
+use weir_engine::{Console, Control, Error, Sandbox, Script, Session, Spark, Status};
 use weir_ql::{Diagnostic, column_file};
 
 fn main() -> ExitCode {
     let (started, Cli { command }) = (Instant::now(), Cli::parse());
-    if let Command::Udf(command) = &command {
-        return udf::run(command).into();
+    match &command {
+        Command::Udf(command) => return udf::run(command).into(),
+        Command::Task => return weir_engine::task_from_standard_input().into(),
+        _ => {}
     }
     match command.source() {
         Ok(source) if matches!(command, Command::Shell { .. }) => ExitCode::from(shell::run(source.arguments)),
@@ -40,7 +42,10 @@ fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), E
         let script = Script { text: &source.text, folder: &source.folder, arguments: &source.arguments };
         let mut session = Session::check(&script, &sandbox, &control, &terminal)?;
         match command {
-            Command::Shell { .. } | Command::Udf(_) => unreachable!("these have no script"),
+            Command::Shell { .. } | Command::Udf(_) | Command::Task => unreachable!("these have no script"),
+            Command::Run { spark: Some(master), spark_conf, .. } => {
+                session.on_spark(Spark::new(master, spark_conf))?.run()
+            }
             Command::Run { .. } => session.run(),
             Command::Check { .. } => {
                 terminal.note(&explain::readiness(&source.name, &session.unchecked_lines()));

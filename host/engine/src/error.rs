@@ -25,11 +25,21 @@ pub struct Error {
     pub(crate) input: usize,
     /// The right side of a join did not fit in memory.
     pub(crate) overfull: bool,
+    /// Storage failed, so another try, or another machine, may not.
+    pub(crate) may_pass: bool,
 }
 
 impl Error {
     pub fn new(status: Status, diagnostic: Diagnostic) -> Error {
-        Error { status, diagnostic: Box::new(diagnostic), statement: None, misfit: false, input: 0, overfull: false }
+        Error {
+            status,
+            diagnostic: Box::new(diagnostic),
+            statement: None,
+            misfit: false,
+            input: 0,
+            overfull: false,
+            may_pass: false,
+        }
     }
 
     pub(crate) fn failed(message: impl Into<String>) -> Error {
@@ -44,11 +54,11 @@ impl Error {
     }
 
     pub(crate) fn reading(name: &str, error: &std::io::Error) -> Error {
-        Error::failed(format!("cannot read {name}: {}", weir_storage::cause(error)))
+        Error { may_pass: true, ..Error::failed(format!("cannot read {name}: {}", weir_storage::cause(error))) }
     }
 
     pub(crate) fn writing(name: impl std::fmt::Display, error: &std::io::Error) -> Error {
-        Error::failed(format!("cannot write {name}: {}", weir_storage::cause(error)))
+        Error { may_pass: true, ..Error::failed(format!("cannot write {name}: {}", weir_storage::cause(error))) }
     }
 
     pub fn printing(error: std::io::Error) -> Error {
@@ -75,10 +85,9 @@ impl From<Diagnostic> for Error {
 
 impl From<weir_catalog::Error> for Error {
     fn from(error: weir_catalog::Error) -> Error {
-        Error::new(
-            if error.is_scripts_fault() { Status::Wrong } else { Status::Failed },
-            Diagnostic::new(error.to_string()),
-        )
+        let status = if error.is_scripts_fault() { Status::Wrong } else { Status::Failed };
+        let may_pass = matches!(error, weir_catalog::Error::Io { .. });
+        Error { may_pass, ..Error::new(status, Diagnostic::new(error.to_string())) }
     }
 }
 

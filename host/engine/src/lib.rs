@@ -14,6 +14,7 @@ mod table;
 
 pub use control::{Control, Stats};
 pub use error::{Error, Status};
+pub use job::{Spark, task_from_standard_input};
 pub use output::Console;
 pub use script::{Explained, ExplainedFile, ExplainedInput, Loader, Script, Session};
 pub use weir_sandbox::{Sandbox, THREAD_STACK, udf::admit_from_standard_input};

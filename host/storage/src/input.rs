@@ -42,6 +42,18 @@ impl InputFile {
         InputFile { name, reading, content }
     }
 
+    /// For a file whose head has been read elsewhere.
+    pub fn known_to_be(mut self, is_plain: bool) -> InputFile {
+        if let Content::Regular { plain, .. } = &mut self.content {
+            *plain = is_plain;
+        }
+        self
+    }
+
+    pub fn reading(&self) -> Reading {
+        self.reading
+    }
+
     pub fn standard_input(reading: Reading) -> InputFile {
         InputFile { name: "standard input".into(), reading, content: Content::pipe(None) }
     }

@@ -21,7 +21,7 @@ pub use input::InputFile;
 pub use lease::Lease;
 pub use location::{Location, Url};
 pub use new_files::NewFiles;
-pub use remote::stale_parts;
+pub use remote::{part_name, stale_parts};
 pub use staged::{Staged, check_replaceable, discard_all_staged};
 pub use writer::StagedWriter;
 

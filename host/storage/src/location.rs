@@ -2,6 +2,7 @@
 
 use std::{
     cmp::Ordering,
+    ffi::OsString,
     fmt, fs, io,
     path::{Component, Path, PathBuf},
 };
@@ -31,6 +32,11 @@ impl Location {
     /// The inverse of `to_string`.
     pub fn parse(text: &str) -> Location {
         Location::resolve(Path::new(""), text)
+    }
+
+    /// Like `to_string`, but exact for any local name. `resolve` takes it back.
+    pub fn to_os_string(&self) -> OsString {
+        self.as_local().map_or_else(|| self.to_string().into(), OsString::from)
     }
 
     pub fn as_local(&self) -> Option<&Path> {

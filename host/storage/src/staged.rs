@@ -73,6 +73,23 @@ impl Staged {
         StagedWriter::new(sink, &self.extension)
     }
 
+    /// Lets other processes write a folder's parts. Gives where they must put them, and the run that `part_name` takes.
+    pub fn share(&mut self) -> io::Result<Option<(Location, String)>> {
+        match &mut self.place {
+            Place::Local(staged) => staged.share(),
+            Place::Remote(staged) => staged.share(),
+        }
+    }
+
+    /// Makes one of those the folder's next part. Any that is not adopted is deleted.
+    pub fn adopt(&mut self, name: &str, part_extension: &str) -> io::Result<()> {
+        match &mut self.place {
+            Place::Local(staged) => staged.adopt(name, part_extension)?,
+            Place::Remote(staged) => staged.adopt(name),
+        }
+        Ok(())
+    }
+
     /// Writes what is left to write, so that `commit` needs no more space on this machine.
     pub fn seal(&self) -> io::Result<()> {
         match &self.place {

@@ -19,6 +19,7 @@ use weir_spec::{Aggregate, Type};
 const DIVISIONS: usize = 32;
 /// While dividing, states are gathered into lots that give each division a block worth the name.
 const LOT_BYTES: usize = 1 << 20;
+const LOT_BYTES_A_COLUMN: usize = 4 << 10;
 
 pub struct Merger {
     key_types: Vec<Type>,
@@ -65,7 +66,9 @@ impl Merger {
         if let Some(dividing) = &mut self.dividing {
             dividing.lot.resize_with(columns.len(), ColumnBuilder::default);
             dividing.lot.iter_mut().zip(columns).for_each(|(held, column)| held.append(column));
-            if dividing.lot.iter().map(ColumnBuilder::bytes).sum::<usize>() > LOT_BYTES {
+            if dividing.lot.iter().map(ColumnBuilder::bytes).sum::<usize>()
+                > LOT_BYTES.max(columns.len() * LOT_BYTES_A_COLUMN)
+            {
                 dividing.hand_back_lot(host);
             }
             return Ok(());

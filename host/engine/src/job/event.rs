@@ -1,5 +1,7 @@
 //! What a task tells of its work.
 
+use super::spark::Sent;
+use crate::{Result, output::Written};
 use serde::{Deserialize, Serialize};
 use weir_sandbox::Piece;
 use weir_spec::{Failure, Tally};
@@ -22,7 +24,17 @@ pub enum Event {
         function: String,
         line: String,
     },
+    /// On Spark these two stand for pieces: those left for a later stage, and those written to an output's files.
+    Sent(Sent),
+    Written {
+        pipeline: usize,
+        rows: u64,
+        files: Written,
+    },
 }
+
+/// Gives a task's next event, or nothing once it has ended well.
+pub type Events<'a> = &'a mut dyn FnMut() -> Result<Option<Event>>;
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Piece")]
@@ -47,7 +59,8 @@ impl Event {
                 Event::Piece(piece) => piece.bytes.len() + piece.first_key.len() + piece.last_key.len(),
                 Event::Tally(tally) => tally.rejects.len() * 256,
                 Event::Log { line, .. } => line.len(),
-                Event::Began { .. } | Event::Ended { .. } | Event::Failure(..) => 0,
+                Event::Sent(sent) => sent.sample.iter().map(Vec::len).sum(),
+                Event::Began { .. } | Event::Ended { .. } | Event::Failure(..) | Event::Written { .. } => 0,
             }
     }
 }

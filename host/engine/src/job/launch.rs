@@ -22,6 +22,10 @@ pub struct Sides {
 }
 
 impl Launch {
+    pub fn without_sides(&self) -> Launch {
+        Launch { spec: self.spec.clone(), udfs: self.udfs.clone(), sides: Sides::default(), ..*self }
+    }
+
     pub fn start(&self, instance: &mut Instance, outbox: &Arc<Outbox>) -> Result<Task> {
         instance.send_to(outbox.clone());
         let task = instance.start(&self.spec, self.partitions, &self.udfs)?;

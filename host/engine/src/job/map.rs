@@ -3,7 +3,12 @@
 //! A split in the middle of a file may begin inside a quoted field, so its first record is a guess. Nothing that a task
 //! gives counts until the split before it has ended where it began. A task that guessed wrong is run again.
 
-use super::{Launch, Run, Workers, event::Event, outbox::Outbox, splits::Split};
+use super::{
+    Launch, Run, Workers,
+    event::{Event, Events},
+    outbox::Outbox,
+    splits::Split,
+};
 use crate::{
     Error, Result,
     input::{OpenFile, too_long},
@@ -23,10 +28,16 @@ const OVERSHOOT: usize = 1 << 10;
 
 /// How far the confirmed splits reach.
 #[derive(Default)]
-struct Place {
+pub struct Place {
     file: usize,
     offset: u64,
     line: u64,
+}
+
+pub enum Taken {
+    Flow(ControlFlow<()>),
+    /// The task guessed wrong, and must be run on this split instead.
+    Again(Split),
 }
 
 impl Run<'_> {
@@ -34,43 +45,55 @@ impl Run<'_> {
         let (spec, workers, memory) = (&self.job.stages[stage], self.workers, self.memory.clone());
         let tasks = self.division.map_tasks(spec, files, launch.sides.bytes).tasks;
         let mapper = Mapper { launch, pipelines: spec.pipelines.len(), files, workers };
-        let (mut place, read_before) = (Place::default(), workers.control.progress().0);
         let work = |index: usize, outbox: &Arc<Outbox>| mapper.run(&tasks[index], outbox);
-        let threads = memory.threads(launch.sides.bytes);
-        let result = workers.in_order(tasks.len(), (threads, &memory), work, |index, outbox| {
-            let split = tasks[index][0];
-            workers.control.stats.lock().map_tasks += 1;
-            if split.is_aligned
-                || matches!(outbox.next()?, Some(Event::Began { offset, .. }) if offset == Some(place.offset))
-            {
-                return self.take_map_results(stage, outbox, files, &mut place);
+        let (mut place, threads) = (Place::default(), memory.threads(launch.sides.bytes));
+        workers.in_order(tasks.len(), (threads, &memory), work, |index, first| {
+            let mut again: Option<Arc<Outbox>> = None;
+            loop {
+                let outbox = again.as_deref().unwrap_or(first);
+                let taken = self.take_map_task(stage, tasks[index][0], &mut || outbox.next(), files, &mut place)?;
+                outbox.abandon();
+                match taken {
+                    Taken::Flow(flow) => return Ok(flow),
+                    Taken::Again(split) => {
+                        let outbox = again.insert(Outbox::new(&memory));
+                        outbox.fill(|| mapper.run(&[split], outbox));
+                    }
+                }
             }
-            outbox.abandon();
-            if place.offset >= split.end {
-                return Ok(ControlFlow::Continue(()));
-            }
-            workers.control.stats.lock().redone_tasks += 1;
-            let again = Outbox::new(&memory);
-            again.fill(|| mapper.run(&[Split { start: place.offset, is_aligned: true, ..split }], &again));
-            again.next()?;
-            self.take_map_results(stage, &again, files, &mut place)
-        });
-        let mut stats = workers.control.stats.lock();
-        stats.scans += 1;
-        stats.files += files.len() as u64;
-        stats.bytes_read += workers.control.progress().0.saturating_sub(read_before);
-        result
+        })
+    }
+
+    /// Takes what a task gives, if it began its first split where the confirmed ones end.
+    pub(super) fn take_map_task(
+        &mut self,
+        stage: usize,
+        split: Split,
+        next: Events,
+        files: &[Arc<OpenFile>],
+        place: &mut Place,
+    ) -> Result<Taken> {
+        let is_confirmed =
+            split.is_aligned || matches!(next()?, Some(Event::Began { offset, .. }) if offset == Some(place.offset));
+        if !is_confirmed && place.offset < split.end {
+            self.workers.control.stats.lock().redone_tasks += 1;
+            return Ok(Taken::Again(Split { start: place.offset, is_aligned: true, ..split }));
+        }
+        self.workers.control.stats.lock().map_tasks += 1;
+        let flow =
+            if is_confirmed { self.take_map_results(stage, next, files, place)? } else { ControlFlow::Continue(()) };
+        Ok(Taken::Flow(flow))
     }
 
     fn take_map_results(
         &mut self,
         stage: usize,
-        outbox: &Outbox,
+        next: Events,
         files: &[Arc<OpenFile>],
         place: &mut Place,
     ) -> Result<ControlFlow<()>> {
         while self.flow(stage).is_continue() {
-            match outbox.next()? {
+            match next()? {
                 Some(Event::Began { file, .. }) => {
                     *place = Place { file, offset: files[file].data_offset, line: files[file].data_line }
                 }
@@ -78,13 +101,12 @@ impl Run<'_> {
                     (place.offset, place.line) = (offset, place.line + lines);
                     self.workers.control.stats.lock().lines_read += lines;
                 }
-                Some(Event::Log { function, line }) => self.log(&function, &line)?,
                 Some(Event::Tally(tally)) => self.outputs.tally(stage, &files[place.file], place.line, tally)?,
-                Some(Event::Piece(piece)) => self.deliver(stage, 0, piece)?,
                 Some(Event::Failure(pipeline, failure)) => {
                     let at = failure.place.map(|at| files[place.file].place(place.line + at.line, Some(at.offset)));
                     self.fail(stage, pipeline, failure, &at.unwrap_or_default())?;
                 }
+                Some(other) => self.take(stage, 0, other)?,
                 None => return self.end_task().map(ControlFlow::Continue),
             }
         }
@@ -92,15 +114,15 @@ impl Run<'_> {
     }
 }
 
-struct Mapper<'a> {
-    launch: &'a Launch,
-    pipelines: usize,
-    files: &'a [Arc<OpenFile>],
-    workers: &'a Workers<'a>,
+pub struct Mapper<'a> {
+    pub launch: &'a Launch,
+    pub pipelines: usize,
+    pub files: &'a [Arc<OpenFile>],
+    pub workers: &'a Workers<'a>,
 }
 
 impl Mapper<'_> {
-    fn run(&self, splits: &[Split], outbox: &Arc<Outbox>) -> Result<()> {
+    pub fn run(&self, splits: &[Split], outbox: &Arc<Outbox>) -> Result<()> {
         self.workers.with_instance(|instance| {
             let (task, mut block) = (self.launch.start(instance, outbox)?, Vec::new());
             for &split in splits {
@@ -122,7 +144,9 @@ impl Mapper<'_> {
             // What comes before the split helps to tell where its first record begins.
             let from = split.start.saturating_sub(len / 4);
             let mut bytes = Vec::with_capacity(len as usize);
-            let read = file.read_from(from, Arc::default()).and_then(|stream| stream.take(len).read_to_end(&mut bytes));
+            let read = file
+                .read_range(from..from + len, Arc::default())
+                .and_then(|stream| stream.take(len).read_to_end(&mut bytes));
             read.map_err(|error| Error::reading(&file.name, &error))?;
             let found =
                 instance.find_record(&layout.format, &bytes, bytes.len().min((split.start - from) as usize) as u32)?;
@@ -143,7 +167,8 @@ impl Mapper<'_> {
     ) -> Result<ControlFlow<()>> {
         let OpenFile { file, layout, .. } = &*self.files[split.file];
         let unreadable = |error| Error::reading(&file.name, &error);
-        let mut stream = file.read_from(split.start, self.workers.control.bytes_done.clone()).map_err(unreadable)?;
+        let expected = split.start..split.end.saturating_add(OVERSHOOT as u64);
+        let mut stream = file.read_range(expected, self.workers.control.bytes_done.clone()).map_err(unreadable)?;
         instance.open(task, layout)?;
         // Wide rows need larger blocks to make batches worth the name.
         let usual = (layout.format.text().map_or(0, |text| text.width) << 10).clamp(BLOCK, 8 * BLOCK);

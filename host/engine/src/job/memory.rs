@@ -52,7 +52,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(limit: Option<u64>, scratch: PathBuf, most_threads: usize, reducers: usize) -> Arc<Memory> {
+    pub fn new(limit: Option<u64>, scratch: Option<PathBuf>, most_threads: usize, reducers: usize) -> Arc<Memory> {
         let limit = usize::try_from(limit.unwrap_or_else(|| *USUAL_LIMIT)).unwrap_or(usize::MAX);
         let threads = (limit / 2 / TASK_BYTES).clamp(1, most_threads);
         let spare = limit - (threads * TASK_BYTES + PROGRAM_BYTES).min(limit / 4 * 3);
@@ -65,7 +65,7 @@ impl Memory {
             blocks,
             held: AtomicUsize::new(0),
             least_spill: (blocks / 8 / reducers).min(64 << 10),
-            scratch,
+            scratch: scratch.unwrap_or_else(std::env::temp_dir),
             spilled: AtomicU64::new(0),
         })
     }

@@ -10,33 +10,37 @@ mod map;
 mod memory;
 mod outbox;
 mod reducer;
+mod results;
 mod runs;
 mod scratch;
 mod shuffle;
+mod spark;
 mod splits;
 mod workers;
 
 pub use memory::small_input;
+pub use spark::{Spark, task_from_standard_input};
 pub use splits::{Division, Files};
 pub use workers::Workers;
 
-use crate::{Error, Result, input::OpenFile};
-use bytesize::ByteSize;
-use event::Event;
+use crate::{
+    Result,
+    input::OpenFile,
+    output::{Share, Written},
+};
 use launch::{Launch, Mergers, Sides};
 use memory::Memory;
 use outbox::Outbox;
-use parking_lot::Mutex;
 use scratch::Scratch;
 use shuffle::Shuffle;
+use spark::{OnSpark, Rounds, Sent};
 use std::{
-    ops::ControlFlow,
     path::Path,
     sync::{Arc, atomic::Ordering},
 };
 use weir_ql::settings::Settings;
 use weir_sandbox::{Piece, udf::JobUdfs};
-use weir_spec::{Failure, Job, Source, Tally, Target, to_wire};
+use weir_spec::{Job, Source, Tally, to_wire};
 
 /// A job, and all that it is run with.
 pub struct Work<'a> {
@@ -54,6 +58,16 @@ pub trait Outputs {
 
     /// Takes note of what a stage did not read as it stood, in a split of this file that begins after so many lines.
     fn tally(&mut self, stage: usize, file: &OpenFile, first_line: u64, tally: Tally) -> Result<()>;
+
+    /// How tasks on other machines can write an output themselves, if they can.
+    fn share(&mut self, _statement: usize, _output: usize) -> Result<Option<Share>> {
+        Ok(None)
+    }
+
+    /// Makes what one of those tasks wrote the next part of the output.
+    fn adopt(&mut self, _statement: usize, _output: usize, _files: Written) -> Result<()> {
+        unreachable!("nothing was shared")
+    }
 }
 
 struct Run<'a> {
@@ -64,103 +78,76 @@ struct Run<'a> {
     /// What each stage has been sent.
     shuffles: Vec<Shuffle>,
     sides: Vec<Sides>,
+    /// What waits for each stage on Spark.
+    sent: Vec<Vec<Sent>>,
     outputs: &'a mut dyn Outputs,
     udfs: Arc<JobUdfs>,
     log: &'a dyn Fn(&str, &str),
     logged: u64,
 }
 
-/// Gives the number of reducers, which is how many parts a partitioned stage writes.
+/// Gives how many parts a folder must have, if a partitioned stage writes it.
 pub fn run(work: Work, workers: &Workers, outputs: &mut dyn Outputs, log: &dyn Fn(&str, &str)) -> Result<usize> {
     let (Work { job, files, udfs, settings, folder }, control) = (work, workers.control);
     let total = files.iter().flatten().map(|open| open.file.size()).sum::<Option<u64>>();
     control.bytes_done.store(0, Ordering::Relaxed);
     control.bytes_total.store(total.unwrap_or(0), Ordering::Relaxed);
 
-    let division = Division::new(files, settings, workers.threads);
-    let scratch = settings.scratch.as_ref().map_or_else(std::env::temp_dir, |scratch| folder.join(scratch));
-    let memory = Memory::new(settings.memory_limit, scratch, workers.threads, division.reducers);
-    if settings.scratch.is_some() {
+    // A job that reads nothing is not worth sending away.
+    let spark = workers.spark.as_ref().filter(|_| files.iter().flatten().next().is_some());
+    let rounds =
+        spark.map(|spark| spark.check_inputs(files).and_then(|()| Rounds::begin(spark, control))).transpose()?;
+    let (division, limit) = match &rounds {
+        Some(rounds) => {
+            (Division::on_spark(files, settings, rounds.slots), settings.memory_limit.or(Some(spark::TASK_MEMORY)))
+        }
+        None => (Division::new(files, settings, workers.threads), settings.memory_limit),
+    };
+    let scratch = settings.scratch.as_ref().map(|scratch| folder.join(scratch));
+    let memory = Memory::new(limit, scratch.clone(), workers.threads, division.reducers);
+    if scratch.is_some() && spark.is_none() {
         // A folder that will not do is better found now than hours later.
         Scratch::new(&memory).spill(&[])?;
     }
     let shuffles = job.stages.iter().map(|stage| Shuffle::new(&stage.source, division.reducers, &memory)).collect();
-    let sides = job.stages.iter().map(|_| Sides::default()).collect();
-    let mut run = Run { job, workers, division, memory, shuffles, sides, outputs, udfs, log, logged: 0 };
-    let result = job.stages.iter().enumerate().try_for_each(|(stage, spec)| {
-        let launch = Launch { sides: std::mem::take(&mut run.sides[stage]), ..run.launch(stage) };
-        match spec.source {
-            Source::Scan(_) => run.map(stage, &launch, files.get(stage).map_or(&[], Vec::as_slice)),
-            _ => run.reduce(stage, &launch),
-        }
-    });
+    let (sides, sent) = job.stages.iter().map(|_| (Sides::default(), Vec::new())).unzip();
+    let mut run = Run { job, workers, division, memory, shuffles, sides, sent, outputs, udfs, log, logged: 0 };
+    let mut on_spark = rounds.map(|rounds| OnSpark::new(rounds, scratch));
+    let result = (0..job.stages.len())
+        .try_for_each(|stage| run.stage(stage, files.get(stage).map_or(&[], Vec::as_slice), on_spark.as_mut()));
     control.stats.lock().bytes_spilled += run.memory.spilled.load(Ordering::Relaxed);
-    result.map(|()| run.division.reducers)
+    result.map(|()| if spark.is_some() { 1 } else { run.division.reducers })
 }
 
 impl<'a> Run<'a> {
+    fn stage(&mut self, stage: usize, files: &[Arc<OpenFile>], on_spark: Option<&mut OnSpark>) -> Result<()> {
+        let launch = Launch { sides: std::mem::take(&mut self.sides[stage]), ..self.launch(stage) };
+        let (control, is_scan) = (self.workers.control, matches!(self.job.stages[stage].source, Source::Scan(_)));
+        let read_before = control.progress().0;
+        let result = match on_spark {
+            Some(on_spark) => on_spark.stage(self, stage, &launch, files),
+            None if is_scan => self.map(stage, &launch, files),
+            None => self.reduce(stage, &launch),
+        };
+        let mut stats = control.stats.lock();
+        stats.scans += u64::from(is_scan);
+        stats.files += files.len() as u64;
+        stats.bytes_read += control.progress().0.saturating_sub(read_before);
+        result
+    }
+
     fn reduce(&mut self, stage: usize, launch: &Launch) -> Result<()> {
         let (workers, memory) = (self.workers, self.memory.clone());
         let shuffle = std::mem::replace(&mut self.shuffles[stage], Shuffle::new(&Source::OneRow, 1, &memory));
         let reducers = shuffle.into_reducers(self.division.ranges, &self.mergers(stage))?;
-        let reducers: Vec<_> = reducers.into_iter().map(|reducer| Mutex::new(Some(reducer))).collect();
-        workers.control.stats.lock().reduce_tasks += reducers.len() as u64;
-        let work = |index: usize, outbox: &Arc<Outbox>| {
-            let reducer = reducers[index].lock().take().expect("each task is run once");
-            workers.with_instance(|instance| {
-                let task = launch.start(instance, outbox)?;
-                reducer.feed(instance, &task, &memory)?;
-                Ok(instance.finish(task)?)
-            })
-        };
+        workers.control.stats.lock().reduce_tasks += reducers.count() as u64;
+        let work = |index: usize, outbox: &Arc<Outbox>| reducers.run(index, launch, workers, outbox);
         let (in_parts, threads) = (self.job.stages[stage].source.is_partitioned(), memory.threads(launch.sides.bytes));
-        workers.in_order(reducers.len(), (threads, &memory), work, |index, outbox| {
-            self.take_results(stage, if in_parts { index } else { 0 }, outbox)?;
+        workers.in_order(reducers.count(), (threads, &memory), work, |index, outbox| {
+            self.take_results(stage, if in_parts { index } else { 0 }, &mut || outbox.next())?;
             self.end_task()?;
             Ok(self.flow(stage))
         })
-    }
-
-    fn take_results(&mut self, stage: usize, part: usize, outbox: &Outbox) -> Result<()> {
-        while let Some(event) = outbox.next()? {
-            match event {
-                Event::Piece(piece) => self.deliver(stage, part, piece)?,
-                Event::Failure(pipeline, failure) => self.fail(stage, pipeline, failure, "")?,
-                Event::Log { function, line } => self.log(&function, &line)?,
-                Event::Began { .. } | Event::Ended { .. } | Event::Tally(_) => {
-                    unreachable!("only map tasks read splits")
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn deliver(&mut self, stage: usize, part: usize, piece: Piece) -> Result<()> {
-        let pipeline = &self.job.stages[stage].pipelines[piece.pipeline as usize];
-        match pipeline.target {
-            Target::Output(output) => {
-                self.workers.control.stats.lock().rows_written += u64::from(piece.rows);
-                self.outputs.write(pipeline.statement, output, part, piece)
-            }
-            Target::Stage(target) => {
-                self.workers.control.stats.lock().bytes_shuffled += piece.bytes.len() as u64;
-                self.shuffles[target].add(piece)?;
-                self.compact_if_due(target)
-            }
-            Target::Side(target) => {
-                let sides = &mut self.sides[target];
-                sides.bytes += piece.bytes.len();
-                sides.blocks.push((stage, self.memory.hold(piece.bytes)));
-                if sides.bytes <= self.memory.largest_side() {
-                    return Ok(());
-                }
-                let most = ByteSize(self.memory.largest_side() as u64);
-                let error =
-                    Error::failed(format!("the right side of this join must fit in memory, but is over {most}"))
-                        .hint("put the smaller side on the right, take fewer of its columns, or raise `memory_limit`");
-                Err(Error { statement: Some(pipeline.statement), overfull: true, ..error })
-            }
-        }
     }
 
     fn launch(&self, stage: usize) -> Launch {
@@ -171,49 +158,5 @@ impl<'a> Run<'a> {
     fn mergers(&self, stage: usize) -> Mergers<'a> {
         let (threads, outbox) = (self.memory.threads(0), Outbox::new(&self.memory));
         Mergers { launch: self.launch(stage), workers: self.workers, threads, outbox }
-    }
-
-    fn log(&mut self, function: &str, line: &str) -> Result<()> {
-        self.logged += line.len() as u64 + 1;
-        if self.logged > self.udfs.limits.log {
-            return Err(Error::in_data("", self.udfs.too_much_log(function)));
-        }
-        (self.log)(function, line);
-        Ok(())
-    }
-
-    fn end_task(&mut self) -> Result<()> {
-        self.shuffles.iter_mut().for_each(Shuffle::end_task);
-        (0..self.shuffles.len()).try_for_each(|stage| self.compact_if_due(stage))
-    }
-
-    fn compact_if_due(&mut self, stage: usize) -> Result<()> {
-        if !self.shuffles[stage].is_due() {
-            return Ok(());
-        }
-        let mergers = self.mergers(stage);
-        mergers.outbox.fill(|| self.shuffles[stage].compact(&mergers));
-        self.take_results(stage, 0, &mergers.outbox)
-    }
-
-    /// Whether the pipeline's `limit` has all its rows, so that nothing after them matters.
-    fn is_satisfied(&self, stage: usize, pipeline: usize) -> bool {
-        matches!(self.job.stages[stage].pipelines[pipeline].target, Target::Stage(target) if self.shuffles[target].is_full())
-    }
-
-    fn flow(&self, stage: usize) -> ControlFlow<()> {
-        let done = (0..self.job.stages[stage].pipelines.len()).all(|pipeline| self.is_satisfied(stage, pipeline));
-        if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    }
-
-    fn fail(&self, stage: usize, pipeline: usize, failure: Failure, place: &str) -> Result<()> {
-        if self.is_satisfied(stage, pipeline) {
-            return Ok(());
-        }
-        Err(Error {
-            statement: Some(self.job.stages[stage].pipelines[pipeline].statement),
-            input: self.job.stages[stage].source.input().unwrap_or(0),
-            ..Error::in_data(place, failure.fault)
-        })
     }
 }

@@ -1,12 +1,15 @@
 //! One task of a stage that reduces: its share of the shuffle, and the way it is fed to the kernels.
 
 use super::{
-    groups,
+    Workers, groups,
+    launch::Launch,
     memory::Memory,
+    outbox::Outbox,
     runs::{self, Ranges, SortedBlock},
     scratch::{Pile, Scratch},
 };
 use crate::Result;
+use parking_lot::Mutex;
 use std::sync::Arc;
 use weir_sandbox::{Instance, Task};
 
@@ -20,9 +23,34 @@ pub enum Reducer {
     Range(Arc<Ranges>, usize),
 }
 
+/// A stage's tasks, in the order of their results.
+pub struct Reducers {
+    waiting: Vec<Mutex<Option<Reducer>>>,
+    memory: Arc<Memory>,
+}
+
+impl Reducers {
+    pub fn new(reducers: Vec<Reducer>, memory: Arc<Memory>) -> Reducers {
+        Reducers { waiting: reducers.into_iter().map(|reducer| Mutex::new(Some(reducer))).collect(), memory }
+    }
+
+    pub fn count(&self) -> usize {
+        self.waiting.len()
+    }
+
+    pub fn run(&self, index: usize, launch: &Launch, workers: &Workers, outbox: &Arc<Outbox>) -> Result<()> {
+        let reducer = self.waiting[index].lock().take().expect("each task is run once");
+        workers.with_instance(|instance| {
+            let task = launch.start(instance, outbox)?;
+            reducer.feed(instance, &task, &self.memory)?;
+            Ok(instance.finish(task)?)
+        })
+    }
+}
+
 impl Reducer {
     /// Leaves the task with nothing to do but finish.
-    pub fn feed(self, instance: &mut Instance, task: &Task, memory: &Arc<Memory>) -> Result<()> {
+    fn feed(self, instance: &mut Instance, task: &Task, memory: &Arc<Memory>) -> Result<()> {
         match self {
             Reducer::Rows(pile) => pile.for_each(|block| Ok(instance.absorb(task, block, &[], None).map(drop)?)),
             Reducer::Groups(pile) => {

@@ -7,7 +7,7 @@ use super::{
     groups,
     launch::Mergers,
     memory::Memory,
-    reducer::Reducer,
+    reducer::{Reducer, Reducers},
     runs::{self, Ranges, SortedBlock},
     scratch::{Pile, Scratch},
 };
@@ -65,19 +65,23 @@ impl Shuffle {
     }
 
     pub fn add(&mut self, piece: Piece) -> Result<()> {
-        let (partition, scratch) = (piece.partition as usize, &self.scratch);
+        let (partition, rows, scratch) = (piece.partition as usize, piece.rows, &self.scratch);
         self.held += piece.bytes.len();
         self.held_from_this_task += piece.bytes.len();
         match &mut self.blocks {
             Blocks::Rows(_, Some(0)) => {}
-            Blocks::Rows(pile, wanted) => {
-                *wanted = wanted.map(|wanted| wanted.saturating_sub(piece.rows.into()));
-                pile.push(piece.bytes, scratch)?;
-            }
+            Blocks::Rows(pile, _) => pile.push(piece.bytes, scratch)?,
             Blocks::Groups(piles) | Blocks::Partitions(piles) => piles[partition].push(piece.bytes, scratch)?,
             Blocks::Stream(blocks, _) | Blocks::Sorted(blocks) => blocks.push(SortedBlock::new(piece, scratch)?),
         }
+        self.count_rows(rows.into());
         Ok(())
+    }
+
+    pub fn count_rows(&mut self, rows: u64) {
+        if let Blocks::Rows(_, Some(wanted)) = &mut self.blocks {
+            *wanted = wanted.saturating_sub(rows);
+        }
     }
 
     pub fn end_task(&mut self) {
@@ -126,11 +130,10 @@ impl Shuffle {
         Ok(())
     }
 
-    /// The stage's tasks, in the order of their results.
-    pub fn into_reducers(self, least_ranges: Option<usize>, mergers: &Mergers) -> Result<Vec<Reducer>> {
+    pub fn into_reducers(self, least_ranges: Option<usize>, mergers: &Mergers) -> Result<Reducers> {
         let Shuffle { blocks, scratch, .. } = self;
         let memory = { scratch }.memory;
-        Ok(match blocks {
+        let reducers = match blocks {
             Blocks::Rows(pile, _) => vec![Reducer::Rows(pile)],
             Blocks::Groups(piles) => piles.into_iter().map(Reducer::Groups).collect(),
             Blocks::Partitions(piles) => piles.into_iter().map(Reducer::Partition).collect(),
@@ -143,6 +146,7 @@ impl Shuffle {
                 let ranges = Arc::new(Ranges::deal(blocks, least_ranges));
                 (0..ranges.count()).map(|range| Reducer::Range(ranges.clone(), range)).collect()
             }
-        })
+        };
+        Ok(Reducers::new(reducers, memory))
     }
 }

@@ -1,6 +1,7 @@
 //! Divides a job's input into map tasks, and chooses the number of reducers.
 
 use crate::input::OpenFile;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use weir_ql::settings::Settings;
 use weir_spec::{Format, Framing, Sink, Stage};
@@ -11,7 +12,7 @@ const MIB: u64 = 1 << 20;
 const MOST_TASKS: u64 = 1 << 22;
 
 /// The records of one file that begin in `start..end`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Split {
     pub file: usize,
     pub start: u64,
@@ -49,6 +50,20 @@ impl Division {
         Division { threads, split_size: settings.split_size, reducers, ranges: settings.reducers }
     }
 
+    /// A task on Spark costs a process, so there are fewer of them. `slots` run at once.
+    pub fn on_spark(files: &Files, settings: &Settings, slots: usize) -> Division {
+        let total = files.iter().flatten().map(weight).sum::<u64>();
+        // A cluster may add executors as the work comes.
+        let reducers = (total / (64 * MIB)).min(slots as u64).max(total / (16 << 30)).clamp(1, 4096) as usize;
+        Division { reducers: settings.reducers.unwrap_or(reducers), ..Division::new(files, settings, slots) }
+    }
+
+    /// Tasks are `small` if their rows are fetched one task at a time, or few of them may be needed.
+    pub fn spark_tasks(&self, files: &[Arc<OpenFile>], small: bool) -> MapTasks {
+        let total = files.iter().map(weight).sum::<u64>();
+        self.divide(files, total.div_ceil(self.threads * 2).clamp(16 * MIB, if small { 64 * MIB } else { 1024 * MIB }))
+    }
+
     /// Each task must first take in `side_bytes` of side tables.
     pub fn map_tasks(&self, stage: &Stage, files: &[Arc<OpenFile>], side_bytes: usize) -> MapTasks {
         let total = files.iter().map(weight).sum::<u64>();
@@ -60,8 +75,11 @@ impl Division {
             .any(|pipeline| matches!(pipeline.sink, Sink::Write(_) | Sink::Insert { .. } | Sink::Head { .. }));
         let usual = total.div_ceil(self.threads * 12).clamp(MIB / 2, if writes { 4 * MIB } else { 128 * MIB });
         let worth_the_sides = (side_bytes as u64 * 64).min(total.div_ceil(self.threads));
-        let split_size = self.split_size.unwrap_or(usual.max(worth_the_sides)).max(total / MOST_TASKS);
+        self.divide(files, usual.max(worth_the_sides))
+    }
 
+    fn divide(&self, files: &[Arc<OpenFile>], usual_size: u64) -> MapTasks {
+        let split_size = self.split_size.unwrap_or(usual_size).max(files.iter().map(weight).sum::<u64>() / MOST_TASKS);
         let (mut tasks, mut room) = (Vec::<Vec<Split>>::new(), 0);
         for (file, open) in files.iter().enumerate() {
             let whole = Split { file, start: open.data_offset, end: u64::MAX, is_aligned: true };

@@ -1,6 +1,7 @@
 //! The threads that run tasks, and the kernel instances that they reuse.
 
 use super::{
+    Spark,
     memory::{Memory, TASK_BYTES},
     outbox::Outbox,
 };
@@ -17,12 +18,14 @@ pub struct Workers<'a> {
     sandbox: &'a Sandbox,
     pub control: &'a Control,
     pub threads: usize,
+    /// Where jobs run, if not here.
+    pub spark: Option<Spark>,
     idle: Mutex<Vec<Instance>>,
 }
 
 impl<'a> Workers<'a> {
     pub fn new(sandbox: &'a Sandbox, control: &'a Control) -> Workers<'a> {
-        Workers { sandbox, control, threads: 1, idle: Mutex::default() }
+        Workers { sandbox, control, threads: 1, spark: None, idle: Mutex::default() }
     }
 
     pub fn set_threads(&mut self, threads: Option<usize>) {

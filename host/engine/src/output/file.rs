@@ -1,6 +1,6 @@
 //! A result in a file, or in a folder of parts.
 
-use super::{Columns, in_document, wrapping::Wrapping};
+use super::{Columns, in_document, share::FolderShare, wrapping::Wrapping};
 use crate::{Error, Result};
 use std::{io, path::Path};
 use weir_documents::{Parquet, Sheet};
@@ -15,9 +15,10 @@ pub struct FileOutput {
     staged: Staged,
     spec: OutputFile,
     wrapping: Wrapping,
-    /// The columns and the threads, if it is Parquet.
-    parquet: Option<(Columns, usize)>,
-    is_one_record: bool,
+    encoding: Encoding,
+    header: bool,
+    columns: Columns,
+    threads: usize,
     parts: usize,
 }
 
@@ -58,8 +59,10 @@ impl FileOutput {
             staged: stage(file, folder).map_err(|error| Error::writing(&name, &error))?,
             spec: file.clone(),
             wrapping: Wrapping::of(output, columns),
-            parquet: (output.encoding == Encoding::Blocks).then(|| (columns.clone(), threads)),
-            is_one_record: matches!(output.encoding, Encoding::Protobuf { framing: Framing::Single, .. }),
+            encoding: output.encoding.clone(),
+            header: output.header,
+            columns: columns.clone(),
+            threads,
             parts: 0,
             name,
         })
@@ -69,7 +72,7 @@ impl FileOutput {
         self.open(part)?;
         let (part, name) = (self.part.as_mut().expect("a part was opened"), &self.name);
         part.rows += u64::from(rows);
-        if self.is_one_record && part.rows > 1 {
+        if matches!(self.encoding, Encoding::Protobuf { framing: Framing::Single, .. }) && part.rows > 1 {
             return Err(Error::failed(format!(
                 "cannot write {name}: the framing 'single' holds one row, and there are more"
             )));
@@ -80,6 +83,24 @@ impl FileOutput {
         }
     }
 
+    /// Only a folder can be shared.
+    pub(super) fn share(&mut self) -> Result<Option<FolderShare>> {
+        let shared = self.staged.share().map_err(|error| Error::writing(&self.name, &error))?;
+        Ok(shared.map(|(folder, run)| FolderShare {
+            folder: folder.to_os_string(),
+            run,
+            extension: self.spec.extension.clone(),
+            encoding: self.encoding.clone(),
+            header: self.header,
+            columns: self.columns.clone(),
+        }))
+    }
+
+    pub(super) fn adopt(&mut self, part: &str) -> Result<()> {
+        self.parts += 1;
+        self.staged.adopt(part, &self.spec.extension).map_err(|error| Error::writing(&self.name, &error))
+    }
+
     fn open(&mut self, part: usize) -> Result<()> {
         while self.parts <= if self.spec.is_folder { part } else { 0 } {
             self.close()?;
@@ -88,7 +109,8 @@ impl FileOutput {
                 .writer(&self.spec.extension)
                 .and_then(|mut writer| writer.write(&self.wrapping.header).map(|()| writer));
             let writer = Sink(opened.map_err(|error| Error::writing(&self.name, &error))?);
-            let parquet = self.parquet.as_ref().map(|(columns, threads)| Parquet::new(columns, *threads)).transpose();
+            let parquet =
+                (self.encoding == Encoding::Blocks).then(|| Parquet::new(&self.columns, self.threads)).transpose();
             let parquet = parquet.map_err(|error| in_document(&self.name, error))?;
             (self.part, self.parts) =
                 (Some(Part { writer, wrapping: self.wrapping.clone(), parquet, rows: 0 }), self.parts + 1);

@@ -1,19 +1,27 @@
 //! A result in a table.
 
+use super::Share;
 use crate::{Error, Result, input::OpenInput, table::Layout};
+use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use weir_catalog::{Definition, Insert, Mode, Partitioning, Table};
 use weir_ql::script::{self, Params, PartitionKey, Place};
 use weir_spec::{Encoding, Framing, excerpt, from_wire};
 
 pub struct TableOutput {
-    insert: Insert,
+    pub(super) insert: Insert,
+    folders: Folders,
+}
+
+/// Tells which of a table's folders rows go to.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Folders {
     definition: Definition,
-    keys: Vec<PartitionKey>,
+    keys: Vec<String>,
     /// The partition that the statement names, which every row must belong to.
     only: Option<String>,
     /// The folder for each key that has come.
-    folders: HashMap<Vec<u8>, String>,
+    known: HashMap<Vec<u8>, String>,
 }
 
 impl TableOutput {
@@ -78,26 +86,40 @@ impl TableOutput {
         {
             insert.has_read(files);
         }
-        Ok(TableOutput {
-            insert,
-            definition: table.definition().clone(),
-            keys: keys.clone(),
-            only,
-            folders: HashMap::new(),
-        })
+        let (definition, keys) = (table.definition().clone(), keys.iter().map(|key| key.name.clone()).collect());
+        Ok(TableOutput { insert, folders: Folders { definition, keys, only, known: HashMap::new() } })
     }
 
     pub(super) fn write(&mut self, key: &[u8], records: &[u8]) -> Result<()> {
-        if !self.folders.contains_key(key) {
+        Ok(self.insert.write(self.folders.of(key)?, records)?)
+    }
+
+    pub(super) fn share(&mut self) -> Share {
+        Share::Table(self.insert.share(), Box::new(self.folders.clone()))
+    }
+
+    pub(super) fn seal(&mut self) -> Result<()> {
+        Ok(self.insert.seal()?)
+    }
+
+    pub(super) fn commit(self) -> Result<String> {
+        self.insert.commit()?;
+        Ok(format!("the table `{}`", self.folders.definition.name))
+    }
+}
+
+impl Folders {
+    pub(super) fn of(&mut self, key: &[u8]) -> Result<&str> {
+        if !self.known.contains_key(key) {
             let folder = self.folder_for(&from_wire::<Vec<_>>(key).map_err(|fault| Error::in_data("", fault))?)?;
-            self.folders.insert(key.into(), folder);
+            self.known.insert(key.into(), folder);
         }
-        Ok(self.insert.write(&self.folders[key], records)?)
+        Ok(&self.known[key])
     }
 
     fn folder_for(&self, values: &[Option<String>]) -> Result<String> {
-        let pair = |(key, value): (&PartitionKey, &Option<String>)| {
-            format!("{} = {}", key.name, excerpt(value.as_deref().unwrap_or("NULL").as_bytes()))
+        let pair = |(key, value): (&String, &Option<String>)| {
+            format!("{key} = {}", excerpt(value.as_deref().unwrap_or("NULL").as_bytes()))
         };
         let row = || self.keys.iter().zip(values).map(pair).collect::<Vec<_>>().join(" and ");
         match (self.definition.folder_for(values), &self.only) {
@@ -114,14 +136,5 @@ impl TableOutput {
                     )))
             }
         }
-    }
-
-    pub(super) fn seal(&mut self) -> Result<()> {
-        Ok(self.insert.seal()?)
-    }
-
-    pub(super) fn commit(self) -> Result<String> {
-        self.insert.commit()?;
-        Ok(format!("the table `{}`", self.definition.name))
     }
 }

@@ -4,12 +4,14 @@ mod bad_rows;
 mod file;
 mod insert;
 mod printed;
+mod share;
 mod wrapping;
 
 pub use bad_rows::BadRows;
 pub use file::write_workbook;
 pub use insert::TableOutput;
 pub use printed::Console;
+pub use share::{Share, ShareWriter, Written};
 
 use crate::{Error, Result};
 use file::FileOutput;

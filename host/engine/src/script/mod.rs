@@ -8,6 +8,7 @@ mod explain;
 mod loader;
 mod planning;
 mod scan;
+mod spark;
 mod steps;
 mod survey;
 

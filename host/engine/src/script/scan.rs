@@ -9,14 +9,14 @@ use crate::{
     Error, Result, Status,
     input::OpenFile,
     job::{self, Files, Outputs, Work},
-    output::{BadRows, Output, TableOutput},
+    output::{BadRows, Output, Share, TableOutput, Written},
 };
 use weir_ql::plan::Planned;
 use weir_sandbox::Piece;
 use weir_spec::{Job, Tally, Target};
 
 impl<'a> Session<'a> {
-    /// Gives the number of reducers.
+    /// Gives how many parts a partitioned stage writes.
     pub(super) fn run_job(&self, job: &Job, step: usize, files: &Files, outputs: &mut dyn Outputs) -> Result<usize> {
         let settings = &self.steps[step].settings;
         let work = Work { job, files, udfs: self.loader.bind(&job.udfs, settings)?, settings, folder: self.folder };
@@ -163,5 +163,13 @@ impl Outputs for StagedOutputs<'_> {
 
     fn tally(&mut self, stage: usize, file: &OpenFile, first_line: u64, tally: Tally) -> Result<()> {
         self.bad_rows[self.inputs[stage].expect("only a scan has bad rows")].add(file, first_line, tally)
+    }
+
+    fn share(&mut self, statement: usize, output: usize) -> Result<Option<Share>> {
+        self.outputs[statement][output].share()
+    }
+
+    fn adopt(&mut self, statement: usize, output: usize, files: Written) -> Result<()> {
+        self.outputs[statement][output].adopt(files)
     }
 }

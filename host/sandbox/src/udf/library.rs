@@ -42,6 +42,10 @@ impl Library {
         Library { id: blake3::hash(&wasm).to_hex().to_string(), wasm, linked: Mutex::default() }
     }
 
+    pub fn wasm(&self) -> &[u8] {
+        &self.wasm
+    }
+
     pub(super) fn linked(&self, stack: u64, interrupter: &Interrupter) -> Result<UdfPre<Guard>, Unfit> {
         let mut linked = self.linked.lock();
         if let Some(known) = linked.get(&stack) {

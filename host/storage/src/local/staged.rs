@@ -5,7 +5,9 @@ use super::{
     if_present,
 };
 use crate::{
+    Location,
     staged::{SUCCESS, check_earlier_result, wrong_kind},
+    unique_name,
     writer::Sink,
 };
 use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -36,12 +38,14 @@ pub struct Staged {
     hidden: Option<Hidden>,
     /// For a folder, the parts made so far.
     parts: Option<Vec<String>>,
+    /// Where other processes put parts, so that none of theirs can stray into the result.
+    shared: Option<Hidden>,
 }
 
 impl Staged {
     pub fn new(target: &Path, is_folder: bool) -> io::Result<Staged> {
         let (existing, mut staged) =
-            (target.metadata().ok(), Staged { target: target.into(), hidden: None, parts: None });
+            (target.metadata().ok(), Staged { target: target.into(), hidden: None, parts: None, shared: None });
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
             return Ok(staged);
         }
@@ -55,12 +59,31 @@ impl Staged {
         Ok(staged)
     }
 
-    pub fn sink(&mut self, part_extension: &str) -> io::Result<Box<dyn Sink>> {
+    /// The file, or the folder's next part.
+    fn next_path(&mut self, part_extension: &str) -> PathBuf {
         let mut path = self.hidden.as_ref().map_or(&*self.target, Hidden::path).to_owned();
         if let Some(parts) = &mut self.parts {
             parts.push(format!("part-{:05}.{part_extension}", parts.len()));
             path.push(&parts[parts.len() - 1]);
         }
+        path
+    }
+
+    pub fn share(&mut self) -> io::Result<Option<(Location, String)>> {
+        let Some(hidden) = self.parts.as_ref().and(self.hidden.as_ref()) else { return Ok(None) };
+        let beside = hidden.path().parent().expect("it is in a folder");
+        let shared = self.shared.take().map_or_else(|| Hidden::new(beside, true), Ok)?;
+        shared.file().set_permissions(hidden.file().metadata()?.permissions())?;
+        Ok(Some((Location::Local(self.shared.insert(shared).path().into()), unique_name())))
+    }
+
+    pub fn adopt(&mut self, name: &str, part_extension: &str) -> io::Result<()> {
+        let part = self.shared.as_ref().ok_or(io::ErrorKind::NotFound)?.path().join(name);
+        fs::rename(part, self.next_path(part_extension))
+    }
+
+    pub fn sink(&mut self, part_extension: &str) -> io::Result<Box<dyn Sink>> {
+        let path = self.next_path(part_extension);
         let file = File::options().write(true).create(self.parts.is_some()).open(path)?;
         Ok(Box::new(Target { file, written: 0, started: self.target.is_file().then_some(0) }))
     }

@@ -12,7 +12,7 @@ mod upload;
 pub use files::{delete, keep_fresh};
 pub use find::find;
 pub use reader::Reader;
-pub use result::stale_parts;
+pub use result::{part_name, stale_parts};
 pub use staged::{Staged, check_replaceable};
 pub use upload::{abort_all, upload_files};
 

@@ -6,13 +6,13 @@ use super::{
     upload::{SMALL_FILES_AT_ONCE, Upload},
 };
 use crate::{
-    Url, is_outage,
+    Location, Url, is_outage,
     staged::{SUCCESS, check_earlier_result, wrong_kind},
     unique_name,
     writer::Sink,
 };
 use futures::{StreamExt, stream};
-use object_store::PutMode;
+use object_store::{PutMode, UpdateVersion};
 use parking_lot::Mutex;
 use std::{
     io::{self, Write},
@@ -50,6 +50,14 @@ pub struct Staged {
     run: Option<String>,
     begun: usize,
     sealed: Arc<Mutex<Vec<Upload>>>,
+    shared: Option<Shared>,
+}
+
+/// The parts that other processes write appear as each is finished, though `_SUCCESS` does not list them yet.
+struct Shared {
+    /// `_SUCCESS` as it was before any did.
+    before: Option<(Vec<u8>, UpdateVersion)>,
+    adopted: Vec<Url>,
 }
 
 struct Writing {
@@ -61,7 +69,7 @@ struct Writing {
 impl Staged {
     pub fn new(target: &Url, is_folder: bool) -> io::Result<Staged> {
         let (store, run) = (Store::of(target)?, is_folder.then(unique_name));
-        Ok(Staged { store, target: target.clone(), run, begun: 0, sealed: Arc::default() })
+        Ok(Staged { store, target: target.clone(), run, begun: 0, sealed: Arc::default(), shared: None })
     }
 
     pub fn sink(&mut self, part_extension: &str) -> io::Result<Box<dyn Sink>> {
@@ -75,8 +83,22 @@ impl Staged {
         self.sealed.lock().iter_mut().try_for_each(Upload::settle)
     }
 
-    pub fn commit(self) -> io::Result<()> {
+    pub fn share(&mut self) -> io::Result<Option<(Location, String)>> {
+        let Some(run) = &self.run else { return Ok(None) };
+        if self.shared.is_none() {
+            let before = self.store.wait(self.store.read(&self.target.join(SUCCESS)))?;
+            self.shared = Some(Shared { before, adopted: Vec::new() });
+        }
+        Ok(Some((Location::Remote(self.target.clone()), run.clone())))
+    }
+
+    pub fn adopt(&mut self, name: &str) {
+        self.shared.iter_mut().for_each(|shared| shared.adopted.push(self.target.join(name)));
+    }
+
+    pub fn commit(mut self) -> io::Result<()> {
         self.seal()?;
+        let shared = self.shared.take();
         let mut uploads = mem::take(&mut *self.sealed.lock());
         if uploads.len() != self.begun {
             return Err(io::Error::other("it was not finished"));
@@ -84,19 +106,22 @@ impl Staged {
         match (&self.run, &mut uploads[..]) {
             (None, [file]) => self.store.wait(file.complete()).map_err(in_doubt),
             (None, _) => Err(io::Error::other("it was not written once")),
-            (Some(run), parts) => self.store.wait(self.commit_folder(run, parts)),
+            (Some(_), parts) => self.store.wait(self.commit_folder(parts, shared)),
         }
     }
 
     /// `_SUCCESS` is replaced only if it is still the one that was read before the parts appeared. So a run whose parts
     /// another has deleted as leftovers cannot commit.
-    async fn commit_folder(&self, run: &str, parts: &mut [Upload]) -> io::Result<()> {
+    async fn commit_folder(&self, parts: &mut [Upload], shared: Option<Shared>) -> io::Result<()> {
         let (store, success) = (&self.store, self.target.join(SUCCESS));
-        let before = store.read(&success).await?;
+        let Shared { before, adopted } = match shared {
+            Some(shared) => shared,
+            None => Shared { before: store.read(&success).await?, adopted: Vec::new() },
+        };
         let replaced = replaced_files(store, &self.target, true).await?;
         let each = stream::iter(&mut *parts).map(Upload::complete).buffer_unordered(AT_ONCE);
         let completed: io::Result<()> = each.collect::<Vec<_>>().await.into_iter().collect();
-        let mut own: Vec<_> = parts.iter().map(|part| &part.url).collect();
+        let mut own: Vec<_> = parts.iter().map(|part| &part.url).chain(&adopted).collect();
         own.sort();
         let list: String = own.iter().map(|part| format!("{}\n", part.name())).collect();
         let publish = async {
@@ -113,8 +138,8 @@ impl Staged {
         let failure = match publish.await {
             Ok(Ok(true)) => {
                 // The result stands whether or not this works, and the next one tries again.
-                let _ =
-                    store.delete(&replaced.iter().filter(|url| !url.name().contains(run)).collect::<Vec<_>>()).await;
+                let unlisted = replaced.iter().filter(|url| own.binary_search(url).is_err());
+                let _ = store.delete(&unlisted.collect::<Vec<_>>()).await;
                 return Ok(());
             }
             Ok(Err(error)) if is_outage(&error) => return Err(in_doubt(error)),
@@ -123,6 +148,18 @@ impl Staged {
         };
         let _ = store.delete(&own).await;
         Err(failure)
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        let Some(run) = self.shared.as_ref().and(self.run.as_ref()) else { return };
+        // What cannot be deleted now goes with the next commit.
+        let _ = self.store.wait(async {
+            let files = self.store.entries(&self.target).await?.files;
+            let own = files.iter().map(|(url, _)| url).filter(|url| url.name().contains(run));
+            self.store.delete(&own.collect::<Vec<_>>()).await
+        });
     }
 }
 
