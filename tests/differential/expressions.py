@@ -13,10 +13,7 @@ def both(template, *parts):
     """A template is the same in both languages, or is `QL => SQL`."""
     ql, _, sql = template.partition(" => ")
     parts = [part if isinstance(part, Both) else Both(part, part) for part in parts]
-    return Both(
-        ql.format(*(part.ql for part in parts)),
-        (sql or ql).format(*(part.sql for part in parts)),
-    )
+    return Both(ql.format(*(part.ql for part in parts)), (sql or ql).format(*(part.sql for part in parts)))
 
 
 def listed(parts, separator=", "):
@@ -64,12 +61,7 @@ FORMS = {
         "abs(<double>)",
         "if(<bool>, <double>, <double>)",
     ],
-    "decimal": [
-        "(<decimal> + <decimal>)",
-        "(<decimal> * 1.5)",
-        "(<decimal> - <long>)",
-        "round(<decimal>, 1)",
-    ],
+    "decimal": ["(<decimal> + <decimal>)", "(<decimal> * 1.5)", "(<decimal> - <long>)", "round(<decimal>, 1)"],
     "text": [
         "lower(<text>)",
         "upper(<text>)",
@@ -157,9 +149,7 @@ class Maker:
 
     def filled(self, form, depth):
         slot = re.compile(r"<([a-z]+)>")
-        return both(
-            slot.sub("{}", form), *(self.of(kind, depth) for kind in slot.findall(form))
-        )
+        return both(slot.sub("{}", form), *(self.of(kind, depth) for kind in slot.findall(form)))
 
     def any(self, depth=2):
         return self.of(self.chance.choice(list(COLUMNS)), depth)
@@ -169,14 +159,8 @@ class Maker:
 
     def aggregate(self, forms):
         call = self.filled(self.chance.choice(forms), 1)
-        return (
-            both("{} filter (where {})", call, self.of("bool", 1))
-            if self.chance.random() < 0.2
-            else call
-        )
+        return both("{} filter (where {})", call, self.of("bool", 1)) if self.chance.random() < 0.2 else call
 
     def order(self, least, most):
         ways = ["{}", "{} desc", "{} nulls first", "{} desc nulls first"]
-        return [
-            both(self.chance.choice(ways), key) for key in self.some(least, most, 1)
-        ]
+        return [both(self.chance.choice(ways), key) for key in self.some(least, most, 1)]

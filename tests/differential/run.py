@@ -19,22 +19,13 @@ from queries import MAKERS
 from tables import make_all
 
 # Under so small a memory limit, a join's right side of a few hundred rows is merged and not looked up.
-SETTINGS = [
-    [],
-    ["split_size=20000", "reducers=3"],
-    ["memory_limit=1MiB", "reducers=2"],
-    ["threads=1"],
-]
+SETTINGS = [[], ["split_size=20000", "reducers=3"], ["memory_limit=1MiB", "reducers=2"], ["threads=1"]]
 
 
 def plain(value):
     if isinstance(value, date):
         return str(value)
-    return (
-        float(value)
-        if value in ("NaN", "inf", "-inf", "Infinity", "-Infinity")
-        else value
-    )
+    return float(value) if value in ("NaN", "inf", "-inf", "Infinity", "-Infinity") else value
 
 
 def place(value):
@@ -46,24 +37,17 @@ def place(value):
 
 def agree(ours, theirs):
     if isinstance(theirs, float) and isinstance(ours, (int, float, Decimal)):
-        return math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-9) or (
-            math.isnan(ours) and math.isnan(theirs)
-        )
+        return math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-9) or (math.isnan(ours) and math.isnan(theirs))
     return ours == theirs
 
 
 def difference(ours, theirs, in_order):
-    ours, theirs = (
-        [[plain(value) for value in row] for row in rows] for rows in (ours, theirs)
-    )
+    ours, theirs = ([[plain(value) for value in row] for row in rows] for rows in (ours, theirs))
     if len(ours) != len(theirs):
         return f"{len(ours)} rows, where DuckDB gives {len(theirs)}"
     if not in_order:
-        ours, theirs = (
-            sorted(rows, key=lambda row: [place(value) for value in row])
-            for rows in (ours, theirs)
-        )
-    for own, other in zip(ours, theirs):
+        ours, theirs = (sorted(rows, key=lambda row: [place(value) for value in row]) for rows in (ours, theirs))
+    for own, other in zip(ours, theirs, strict=True):
         if len(own) != len(other) or not all(map(agree, own, other)):
             return f"{own}, where DuckDB gives {other}"
     return None
@@ -71,53 +55,25 @@ def difference(ours, theirs, in_order):
 
 def check(weir, query, settings, folder, database):
     script = f'ResetColumn "t.cols"\nInput "t.csv"\n{query.ql}'
-    command = [
-        weir,
-        "run",
-        "--format",
-        "jsonl",
-        "-e",
-        script,
-        *(f"--set={setting}" for setting in settings),
-    ]
-    run = subprocess.run(
-        command,
-        cwd=folder,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=300,
-        check=False,
-    )
+    command = [weir, "run", "--format", "jsonl", "-e", script, *(f"--set={setting}" for setting in settings)]
+    run = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", timeout=300, check=False)
     if run.returncode != 0:
         return run.stderr
-    ours = [
-        json.loads(line, parse_float=Decimal).values()
-        for line in run.stdout.splitlines()
-    ]
-    return difference(
-        ours, database.execute(query.sql).fetchall(), re.search(r"limit \d+$", query.ql)
-    )
+    ours = [json.loads(line, parse_float=Decimal).values() for line in run.stdout.splitlines()]
+    return difference(ours, database.execute(query.sql).fetchall(), re.search(r"limit \d+$", query.ql))
 
 
 def main(weir, first_seed="0", seeds="30"):
     failures, seeds = 0, range(int(first_seed), int(first_seed) + int(seeds))
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        duckdb.connect(config={"threads": 1}) as database,
-    ):
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
         for seed in seeds:
             chance = random.Random(seed)
             make_all(chance, Path(folder), database)
             for maker in MAKERS:
                 query, settings = maker(chance), chance.choice(SETTINGS)
-                if fault := check(
-                    Path(weir).resolve(), query, settings, folder, database
-                ):
+                if fault := check(Path(weir).resolve(), query, settings, folder, database):
                     failures += 1
-                    print(
-                        f"seed {seed} {settings}\n  {query.ql}\n  {query.sql}\n  {fault}\n",
-                        flush=True,
-                    )
+                    print(f"seed {seed} {settings}\n  {query.ql}\n  {query.sql}\n  {fault}\n", flush=True)
     print(f"{failures} of {len(seeds) * len(MAKERS)} queries differ")
     return 1 if failures else 0
 

@@ -90,6 +90,11 @@ impl Expr {
         test(self) || self.args.iter().any(|arg| arg.any(test))
     }
 
+    pub fn each(&self, visit: &mut impl FnMut(&Expr)) {
+        visit(self);
+        self.args.iter().for_each(|arg| arg.each(visit));
+    }
+
     pub fn renumber_columns(&mut self, renumber: &mut impl FnMut(usize) -> usize) {
         if let Op::Column(index) = &mut self.op {
             *index = renumber(*index);

@@ -43,7 +43,7 @@ fn users(pipeline: &mut Pipeline, step: usize) -> Vec<&mut Expr> {
 fn place_columns(pipeline: &mut Pipeline, step: usize, side: &RightSide, mut place: impl FnMut(&Expr) -> usize) {
     let (first, mut used) = (generated(&pipeline.steps[..step]), BTreeSet::new());
     for expr in users(pipeline, step) {
-        expr.any(&mut |part| if let Op::Generated(at) = part.op { used.insert(at) && false } else { false });
+        expr.each(&mut |part| used.extend(if let Op::Generated(at) = part.op { Some(at) } else { None }));
     }
     let join = join_of(&mut pipeline.steps[step]).expect("the caller has looked");
     for (at, (column, (_, expr))) in (first..).zip(join.columns.iter_mut().zip(&side.columns)) {

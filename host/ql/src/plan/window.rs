@@ -211,13 +211,12 @@ impl Planner<'_> {
         loop {
             let mut found: Vec<Expr> = Vec::new();
             for Arg { expr, .. } in clauses.results_mut() {
-                expr.any(&mut |part| {
+                expr.each(&mut |part| {
                     let is_alike =
                         |first| Call::new(first, &windows).division() == Call::new(part, &windows).division();
                     if part.is_call(OVER) && found.first().is_none_or(is_alike) && !found.contains(part) {
                         found.push(part.clone());
                     }
-                    false
                 });
             }
             let calls: Vec<_> = found.iter().map(|expr| Call::new(expr, &windows)).collect();
