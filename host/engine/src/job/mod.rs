@@ -99,9 +99,9 @@ pub fn run(work: Work, workers: &Workers, outputs: &mut dyn Outputs, log: &dyn F
         spark.map(|spark| spark.check_inputs(files).and_then(|()| Rounds::begin(spark, control))).transpose()?;
     let (division, limit) = match &rounds {
         Some(rounds) => {
-            (Division::on_spark(files, settings, rounds.slots), settings.memory_limit.or(Some(spark::TASK_MEMORY)))
+            (Division::on_spark(job, files, settings, rounds.slots), settings.memory_limit.or(Some(spark::TASK_MEMORY)))
         }
-        None => (Division::new(files, settings, workers.threads), settings.memory_limit),
+        None => (Division::new(job, files, settings, workers.threads), settings.memory_limit),
     };
     let scratch = settings.scratch.as_ref().map(|scratch| folder.join(scratch));
     let memory = Memory::new(limit, scratch.clone(), workers.threads, division.reducers);

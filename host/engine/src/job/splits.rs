@@ -4,7 +4,7 @@ use crate::input::OpenFile;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use weir_ql::settings::Settings;
-use weir_spec::{Format, Framing, Sink, Stage};
+use weir_spec::{Format, Framing, Job, Sink, Source, Stage};
 
 const MIB: u64 = 1 << 20;
 
@@ -43,19 +43,21 @@ fn weight(open: &Arc<OpenFile>) -> u64 {
 }
 
 impl Division {
-    pub fn new(files: &Files, settings: &Settings, threads: usize) -> Division {
+    pub fn new(job: &Job, files: &Files, settings: &Settings, threads: usize) -> Division {
         let (total, threads) = (files.iter().flatten().map(weight).sum::<u64>(), threads as u64);
-        // Enough reducers that each one's groups are likely to stay in cache.
-        let reducers = settings.reducers.unwrap_or((total / (16 * MIB)).clamp(1, (4 * threads).max(32)) as usize);
+        // Enough reducers that each one's groups are likely to stay in cache. Rows, which do not combine, need more.
+        let sorts_rows = job.stages.iter().any(|stage| matches!(stage.source, Source::Partitions { .. }));
+        let (share, most) = if sorts_rows { (12 * MIB, 256) } else { (16 * MIB, 32) };
+        let reducers = settings.reducers.unwrap_or((total / share).clamp(1, (4 * threads).max(most)) as usize);
         Division { threads, split_size: settings.split_size, reducers, ranges: settings.reducers }
     }
 
     /// A task on Spark costs a process, so there are fewer of them. `slots` run at once.
-    pub fn on_spark(files: &Files, settings: &Settings, slots: usize) -> Division {
+    pub fn on_spark(job: &Job, files: &Files, settings: &Settings, slots: usize) -> Division {
         let total = files.iter().flatten().map(weight).sum::<u64>();
         // A cluster may add executors as the work comes.
         let reducers = (total / (64 * MIB)).min(slots as u64).max(total / (16 << 30)).clamp(1, 4096) as usize;
-        Division { reducers: settings.reducers.unwrap_or(reducers), ..Division::new(files, settings, slots) }
+        Division { reducers: settings.reducers.unwrap_or(reducers), ..Division::new(job, files, settings, slots) }
     }
 
     /// Tasks are `small` if their rows are fetched one task at a time, or few of them may be needed.

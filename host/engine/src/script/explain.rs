@@ -72,7 +72,7 @@ impl Session<'_> {
         }
         let (job, planned) = self.plan(members, inputs)?;
         let files = self.files_of(&job, members[0], &planned[0], inputs)?;
-        let division = Division::new(&files, &self.steps[members[0]].settings, self.workers.threads);
+        let division = Division::new(&job, &files, &self.steps[members[0]].settings, self.workers.threads);
         let mut scans = vec![ExplainedInput::default(); inputs.len()];
         for (stage, files) in job.stages.iter().zip(&files) {
             let (Some(input), map) = (stage.source.input(), division.map_tasks(stage, files, 0)) else { continue };
