@@ -1,13 +1,13 @@
 //! Text to values, a column at a time: first the plain spellings without a branch, then whatever is left.
 
+mod times;
+
 use super::{
-    clock::Clock,
     decimal,
-    digits::{self, Months, UNSURE},
+    digits::{self, UNSURE},
     dotted, ip,
     look::{is_marker, look, number_look},
-    short, time,
-    time_layout::TimeLayout,
+    short,
 };
 use crate::{
     column::{Column, Scalar, Span, Texts, TextsBuilder, Values, positions},
@@ -62,11 +62,6 @@ pub fn parse_integer(text: &[u8]) -> Option<i64> {
 fn each<T>(texts: &Texts, mut read: impl FnMut(&[u8], Span) -> T) -> FirstPass<T> {
     let bytes = &texts.bytes[..];
     (texts.spans.iter().map(move |&span| read(bytes, span)).collect(), true)
-}
-
-fn with_months(read: impl Fn(&mut Months, &[u8], Span) -> i64) -> impl FnMut(&[u8], Span) -> i64 {
-    let mut months = Months::default();
-    move |bytes, span| read(&mut months, bytes, span)
 }
 
 /// A first reading of every row, and whether it left any unsure.
@@ -150,60 +145,8 @@ impl<'a> Parser<'a> {
                 |_, _| dotted::UNSURE,
                 if strict { ip::parse_canonical } else { ip::parse },
             ),
-            (Type::Date, None) if !is_cast => {
-                rest.settle(each(texts, with_months(Months::date)), |_, _| UNSURE, time::parse_date)
-            }
-            (Type::Date | Type::Timestamp, _) => {
-                let (mut column, misfits) = match self.format {
-                    Some(format) => rest.settle(
-                        formatted_times(texts, format),
-                        |_, _| UNSURE,
-                        |text| time::parse_with_format(text, format),
-                    ),
-                    None => {
-                        rest.settle(each(texts, with_months(Months::timestamp)), |_, _| UNSURE, time::parse_timestamp)
-                    }
-                };
-                let Values::Int(times) = &mut column.values else { unreachable!("times are read as integers") };
-                self.place_in_zone(times, texts);
-                (column, misfits)
-            }
+            (Type::Date | Type::Timestamp, _) => self.times(rest),
         }
-    }
-
-    /// Makes instants, or dates, of times that were read as if they were in UTC.
-    #[inline(never)]
-    fn place_in_zone(&self, times: &mut [i64], texts: &Texts) {
-        let (clock, is_date) = (Clock::new(self.zone), *self.ty == Type::Date);
-        if !clock.is_utc() {
-            let of_format = self.format.map(|format| time::has_offset(b"", Some(format)));
-            for (row, time) in times.iter_mut().enumerate() {
-                match (of_format.unwrap_or_else(|| time::has_offset(texts.get(row), None)), is_date) {
-                    (false, false) => *time = clock.instant(*time),
-                    (true, true) => *time = clock.reading(*time),
-                    _ => {}
-                }
-            }
-        }
-        if is_date {
-            times.iter_mut().for_each(|time| *time = time.div_euclid(time::DAY));
-        }
-    }
-}
-
-fn formatted_times(texts: &Texts, format: &Spelling) -> FirstPass<i64> {
-    let layout = if let Spelling::Pattern(pattern) = format { TimeLayout::new(pattern) } else { None };
-    match (layout.filter(TimeLayout::can_read), format) {
-        (Some(layout), _) => each(texts, |bytes, span| layout.read(bytes, span)),
-        (None, &Spelling::Epoch { digits: unit @ ..=6 }) => each(texts, |bytes, span| {
-            let (negative, digits, places) = digits::fraction(bytes, span);
-            let scale = decimal::POWERS_OF_TEN[..=6].get(usize::from(6 - unit).wrapping_sub(places));
-            let micros = scale
-                .filter(|_| !negative && digits != UNSURE)
-                .and_then(|&scale| decimal::multiply(digits.into(), scale));
-            micros.and_then(|micros| time::checked(micros.try_into().ok()?)).unwrap_or(UNSURE)
-        }),
-        _ => (vec![UNSURE; texts.spans.len()], true),
     }
 }
 

@@ -245,7 +245,7 @@ impl<'a> Binder<'a> {
             return Err(syntax
                 .span
                 .error(format!("`{}` is {}, which cannot be cast to {to}", self.quote(syntax.span), value.ty.a()))
-                .maybe_hint((value.ty.is_number() && to.is_time()).then(|| super::calls::NUMBER_AS_TIME.into())));
+                .maybe_hint((value.ty.is_number() && to.is_time()).then(|| super::fit::NUMBER_AS_TIME.into())));
         }
         let value = if lenient { self.leniently(value, to) } else { value };
         Ok(Expr::call(if lenient { "try_cast" } else { "cast" }, vec![value], to.clone()))

@@ -1,6 +1,6 @@
 //! Guards against a column's inferred type being other than the user thinks.
 
-use super::bind::Binder;
+use super::bind::{Arg, Binder};
 use crate::{Diagnostic, Result, Span};
 use weir_spec::{Expr, Op, TextCause, Type};
 
@@ -33,6 +33,21 @@ impl Binder<'_> {
 
     pub fn check_argument(&self, function: &str, expr: &Expr, span: Span) -> Result<()> {
         if ORDERING.contains(&function) { self.check_orderable(expr, span) } else { Ok(()) }
+    }
+
+    /// One host's name among a column's addresses makes it text, whose ranges are not those of addresses.
+    pub fn check_address_order(&self, function: &str, args: &[Arg]) -> Result<()> {
+        let is_address = |arg: &Arg| self.natural(&arg.expr).is_some_and(|value| value.ty == Type::Ip);
+        let text = args.iter().find_map(|arg| Some((arg, self.why_text(&arg.expr)?)));
+        match text.filter(|_| ORDERING.contains(&function) && args.iter().any(is_address)) {
+            None => Ok(()),
+            Some((Arg { span, .. }, why)) => {
+                Err(span.error(format!("{why}, so it would not be ordered as addresses are")).hint(format!(
+                    "write try_cast({0} as ip); or, to order it as text, cast({0} as string)",
+                    self.quote(*span)
+                )))
+            }
+        }
     }
 
     /// Adds to an error about the types of some arguments how those types were inferred.

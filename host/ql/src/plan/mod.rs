@@ -5,11 +5,13 @@
 //! begin a stage.
 
 mod aggregate;
+mod aggregate_calls;
 mod bind;
 mod calls;
 mod cargo;
 mod clauses;
 mod fill;
+mod fit;
 mod inferred;
 mod join;
 mod nested;

@@ -36,18 +36,17 @@ struct Percentiles<T> {
 
 /// Adds the values that would be at these places, from 0, if the sample were sorted.
 fn select_all<T: Rank>(mut sample: Sample<T>, places: &[u64], found: &mut Vec<T>) {
-    let (mut order, first): (Vec<usize>, _) = ((0..places.len()).collect(), found.len());
-    order.sort_unstable_by_key(|&at| places[at]);
-    found.resize(first + places.len(), T::default());
-    if sample.counted.is_empty() {
-        // What lies before one place need not be looked at for the next.
-        order.into_iter().fold(0, |passed, at| {
-            found[first + at] = *sample.single[passed..].select_nth_unstable(places[at] as usize - passed).1;
-            places[at] as usize
+    // Wider values are rare, and a second routine for them would only make the kernels larger.
+    if sample.counted.is_empty() && size_of::<T>() == size_of::<i64>() {
+        // Places mostly ascend, and what lies before one need not be looked at for the next.
+        places.iter().map(|&place| place as usize).fold(0, |latest, place| {
+            let passed = if place >= latest { latest } else { 0 };
+            found.push(*sample.single[passed..].select_nth_unstable(place - passed).1);
+            place
         });
     } else {
         sample.counted.extend(sample.single.into_iter().map(|value| (value, 1)));
-        order.into_iter().for_each(|at| found[first + at] = select_counted(&mut sample.counted, places[at]));
+        found.extend(places.iter().map(|&place| select_counted(&mut sample.counted, place)));
     }
 }
 

@@ -150,7 +150,11 @@ impl<T: Rank> Samples<T> {
             match &mut self.groups[group as usize].single {
                 _ if column.is_null(row) => {}
                 single if single.len() < single.capacity() => single.push(rank),
-                _ => self.make_room(group as usize, 16, 0)?.single.push(rank),
+                // Moving a short vector costs more than its room does.
+                single => {
+                    let more = (3 * single.len()).clamp(8, FIRST_TRY);
+                    self.make_room(group as usize, more, 0)?.single.push(rank);
+                }
             }
         }
         Ok(())
