@@ -1,6 +1,7 @@
 //! Grouping: a combiner on the map side, and a merger on the reduce side.
 
 pub mod accumulators;
+mod dense;
 mod merger;
 mod table;
 
@@ -116,12 +117,12 @@ impl Combiner {
         if keys.is_empty() {
             return vec![0; rows];
         }
-        let (keys, before) = (key::encode_ascending(keys, rows), self.groups());
+        let before = self.groups();
         if self.rows_to_pass > 0 {
-            self.passed.extend(&keys);
+            self.passed.extend(&key::encode_ascending(keys, rows));
             return (before as u32..(before + rows) as u32).collect();
         }
-        let groups = self.table.number(&keys);
+        let groups = self.table.number_rows(keys);
         self.trial = (self.trial.0 + rows, self.trial.1 + self.groups() - before);
         groups
     }

@@ -1,10 +1,11 @@
 //! Numbers distinct keys in the order in which they first come.
 
+use super::dense::Dense;
 use crate::{
-    column::{Span, Texts, TextsBuilder, positions},
+    column::{Column, Span, Texts, TextsBuilder, positions},
     key, simd,
 };
-use std::hint::black_box;
+use std::{hint::black_box, mem::take, rc::Rc};
 
 /// Beyond this many slots the table no longer stays in cache.
 const CACHED_SLOTS: usize = 1 << 15;
@@ -14,11 +15,12 @@ pub struct KeyTable {
     slots: Vec<u64>,
     keys: TextsBuilder,
     seed: u64,
+    dense: Dense,
 }
 
 impl KeyTable {
     pub fn new(seed: u64) -> KeyTable {
-        KeyTable { slots: Vec::new(), keys: TextsBuilder::default(), seed }
+        KeyTable { slots: Vec::new(), keys: TextsBuilder::default(), seed, dense: Dense::default() }
     }
 
     pub fn count(&self) -> usize {
@@ -31,6 +33,24 @@ impl KeyTable {
 
     pub fn into_keys(self) -> Texts {
         self.keys.finish()
+    }
+
+    /// The same as `number`, of the values that the keys are made from. There must be at least one column.
+    pub fn number_rows(&mut self, columns: &[Rc<Column>]) -> Vec<u32> {
+        self.by_columns(columns, KeyTable::number)
+    }
+
+    /// The same for `find`.
+    pub fn find_rows(&mut self, columns: &[Rc<Column>]) -> Vec<u32> {
+        self.by_columns(columns, |table, keys| table.find(keys))
+    }
+
+    fn by_columns(&mut self, columns: &[Rc<Column>], look_up: fn(&mut KeyTable, &Texts) -> Vec<u32>) -> Vec<u32> {
+        let mut dense = take(&mut self.dense);
+        let numbers =
+            dense.number(columns, |columns| look_up(self, &key::encode_ascending(columns, columns[0].rows())));
+        self.dense = dense;
+        numbers
     }
 
     /// The number of each key, adding those that are new.
@@ -63,7 +83,7 @@ impl KeyTable {
 
     /// The number of each key, or `u32::MAX` for one that is not there.
     #[inline(never)]
-    pub fn find(&self, keys: &Texts) -> Vec<u32> {
+    fn find(&self, keys: &Texts) -> Vec<u32> {
         if self.count() == 0 {
             return vec![u32::MAX; keys.spans.len()];
         }

@@ -9,7 +9,6 @@ use crate::{
     column::{Column, ColumnsBuilder, positions},
     frame::Frame,
     group::KeyTable,
-    key,
     sort::order,
     task::{Next, Setup, Sides},
     values::ip::Network,
@@ -56,7 +55,7 @@ impl LookupJoin {
         let (rows, columns) = (table.rows(), table.finish());
         let index = match self.by {
             _ if rows == 0 => Index::Empty,
-            Lookup::Equality => by_keys(&columns[..keys], rows, self.seed),
+            Lookup::Equality => by_keys(&columns[..keys], self.seed),
             Lookup::Range => Index::Ranges(Ranges::new(&ordinals(&columns[0]), &ordinals(&columns[1]), false), None),
             Lookup::Network => {
                 let networks = (0..rows).map(|row| Network::read(columns[0].texts().get(row)));
@@ -81,7 +80,7 @@ impl LookupJoin {
         match index {
             Index::Empty => pairing.join(sides, |_, _| {}, |_| {}, next),
             Index::Keys { keys, starts, rows } => {
-                let numbers = keys.find(&key::encode_ascending(sought, left.rows()));
+                let numbers = keys.find_rows(sought);
                 // With no key twice, a key's number is its row.
                 if keys.count() == rows.len() {
                     return pairing.join_single(sides, &numbers, next);
@@ -116,9 +115,9 @@ impl LookupJoin {
     }
 }
 
-fn by_keys(columns: &[Rc<Column>], count: usize, seed: u64) -> Index {
+fn by_keys(columns: &[Rc<Column>], seed: u64) -> Index {
     let mut keys = KeyTable::new(seed);
-    let numbers = keys.number(&key::encode_ascending(columns, count));
+    let numbers = keys.number_rows(columns);
     let (rows, starts) = order::by_slot(&numbers, keys.count());
     Index::Keys { keys, starts, rows }
 }

@@ -1,10 +1,10 @@
 //! The map side of `limit … by`: leaves out the rows that enough others of their key are known to come before.
 
 use crate::{
-    column::{Texts, positions},
+    column::{Column, Texts, positions},
     group::KeyTable,
 };
-use std::collections::BinaryHeap;
+use std::{collections::BinaryHeap, rc::Rc};
 
 /// With more keys than this few rows are left out, and it is not worth the time or the memory.
 const MOST_KEYS: usize = 1 << 15;
@@ -29,8 +29,8 @@ impl Contenders {
     }
 
     #[inline(never)]
-    pub fn among(&mut self, keys: &Texts, order: &Texts) -> Vec<u32> {
-        let numbers = self.keys.number(keys);
+    pub fn among(&mut self, keys: &[Rc<Column>], order: &Texts) -> Vec<u32> {
+        let numbers = self.keys.number_rows(keys);
         self.best.resize_with(self.keys.count(), BinaryHeap::new);
         self.cutoffs.resize(self.keys.count(), u128::MAX);
         let contends = |(&number, span): (&u32, &crate::column::Span)| {

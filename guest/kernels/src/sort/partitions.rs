@@ -43,7 +43,7 @@ impl Sink for Partitioner {
     fn push(&mut self, columns: &[Rc<Column>], rows: usize, outlet: &mut Outlet) -> Result<()> {
         match self.contenders.as_mut().filter(|contenders| contenders.is_worthwhile()) {
             Some(contenders) => {
-                let kept = contenders.among(&encode(&self.by, columns, rows), &encode(&self.order, columns, rows));
+                let kept = contenders.among(&columns[..self.by.len()], &encode(&self.order, columns, rows));
                 self.lot.append(&take_rows(columns, &kept));
             }
             None => self.lot.append(columns),
@@ -103,8 +103,8 @@ impl PartitionSorter {
         if columns.len() > self.width {
             return self.runs.absorb(columns, low, high);
         }
-        let (rows, (by, order), lot) = (columns[0].rows(), self.keys.split_at(self.by), &mut self.lot);
-        let numbers = lot.keys.number(&encode(by, columns, rows)).into_iter();
+        let (rows, order, lot) = (columns[0].rows(), &self.keys[self.by..], &mut self.lot);
+        let numbers = lot.keys.number_rows(&columns[..self.by]).into_iter();
         lot.columns.append(columns);
         if let [SortKey { value, order: SortOrder { descending: false, nulls_first: false } }] = *order
             && let Values::Bool(flags) = &columns[value].values

@@ -57,7 +57,7 @@ def run_task(program: str, orders: Broadcast[bytes], index: int, inputs: Iterabl
         with suppress(BrokenPipeError):
             write_frames(task.stdin, chain([orders.value, struct.pack("<Q", index)], inputs))
         frames = read_frames(task.stdout)
-        for address, lot in zip(frames, frames):
+        for address, lot in zip(frames, frames, strict=False):
             stage, partition, number = struct.unpack("<III", address)
             yield stage, partition, number, lot
         if task.wait():
