@@ -10,9 +10,12 @@ use crate::{
 use std::cell::RefCell;
 use weir_kernels::{
     column::Column,
-    values::{parse::literal, render::render},
+    values::{
+        parse::{literal, literal_in},
+        render::render,
+    },
 };
-use weir_spec::{Constant, Expr, Op, Type, UdfBinding, UdfCall, UdfKind, UdfParameter, Value};
+use weir_spec::{Constant, Expr, Op, Type, UdfBinding, UdfCall, UdfKind, UdfParameter, Value, Zone};
 
 /// A job's bindings. Only those from `statement_start` on are shared, so that statements never share an instance.
 #[derive(Default)]
@@ -174,7 +177,7 @@ impl<'a> Binder<'a> {
         }
         let Arg { expr, .. } = self.arg(syntax)?;
         let given = expr.ty.a();
-        match constant(&expr, wanted) {
+        match constant(&expr, wanted, self.context.zone()) {
             Some(value) => Ok(Argument::Constant(Constant::Value(value, wanted.clone()))),
             None => self.coerce(expr, wanted).map(Argument::Varying).ok_or_else(|| mismatch(given)),
         }
@@ -191,7 +194,7 @@ impl<'a> Binder<'a> {
             Type::Json => true,
             _ => to.is_nested() && (expr.as_text().is_some() || expr.ty.is_nested() || expr.ty == Type::Json),
         };
-        fits.then(|| convert(expr, to))
+        fits.then(|| self.zoned(convert(expr, to)))
     }
 
     /// The function and arguments of a `lateral view`, or of a part of `MapReduce`.
@@ -218,10 +221,10 @@ impl<'a> Binder<'a> {
 }
 
 /// A literal as the type wanted, if it is that without being changed.
-fn constant(expr: &Expr, wanted: &Type) -> Option<Value> {
+fn constant(expr: &Expr, wanted: &Type, zone: &Zone) -> Option<Value> {
     match &expr.op {
         Op::Literal(value @ Value::Text(_)) if matches!(wanted, Type::String | Type::Binary) => Some(value.clone()),
-        Op::Literal(Value::Text(text)) if !wanted.is_integer() || !text.contains('.') => literal(text, wanted),
+        Op::Literal(Value::Text(text)) if !wanted.is_integer() || !text.contains('.') => literal_in(text, wanted, zone),
         Op::Literal(value) if expr.ty == *wanted && *value != Value::Null => Some(value.clone()),
         Op::Literal(value @ (Value::Int(_) | Value::Wide(_)))
             if *wanted == Type::Double || (wanted.is_number() && expr.ty.scale() <= wanted.scale()) =>
