@@ -35,7 +35,24 @@ fn unzigzag(raw: u64) -> i64 {
 #[inline(never)]
 fn varints(payloads: &Texts) -> Vec<i64> {
     let bytes = &payloads.bytes[..];
+    if payloads.longest() <= 4 {
+        return short_varints(payloads);
+    }
     payloads.spans.iter().map(|&span| varint_value(bytes, span) as i64).collect()
+}
+
+/// Most are short. Once they are side by side, their bits are gathered four at a time.
+#[inline(never)]
+fn short_varints(payloads: &Texts) -> Vec<i64> {
+    const KEPT: [u32; 5] = [0, 0x7F, 0x7F7F, 0x7F_7F7F, 0x7F7F_7F7F];
+    let bytes = &payloads.bytes[..];
+    let load = |span: &Span| u32::from_le_bytes(*simd::array(bytes, span.start())) & simd::item(&KEPT, span.len());
+    let words: Vec<_> = payloads.spans.iter().map(load).collect();
+    let gather = |&word: &u32| {
+        let pairs = (word & 0x007F_007F) | (word & 0x7F00_7F00) >> 1;
+        i64::from((pairs & 0x3FFF) | (pairs >> 16) << 14)
+    };
+    words.iter().map(gather).collect()
 }
 
 #[inline(never)]

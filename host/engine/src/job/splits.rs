@@ -75,7 +75,11 @@ impl Division {
             .pipelines
             .iter()
             .any(|pipeline| matches!(pipeline.sink, Sink::Write(_) | Sink::Insert { .. } | Sink::Head { .. }));
-        let usual = total.div_ceil(self.threads * 12).clamp(MIB / 2, if writes { 4 * MIB } else { 128 * MIB });
+        // Each task sends all its groups, so those that only combine are fewer still.
+        let combines = stage.pipelines.iter().all(|pipeline| matches!(pipeline.sink, Sink::Combine { .. }));
+        let usual = total
+            .div_ceil(self.threads * if combines { 6 } else { 12 })
+            .clamp(MIB / 2, if writes { 4 * MIB } else { 128 * MIB });
         let worth_the_sides = (side_bytes as u64 * 64).min(total.div_ceil(self.threads));
         self.divide(files, usual.max(worth_the_sides))
     }
