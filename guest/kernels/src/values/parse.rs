@@ -98,7 +98,7 @@ impl<'a> Parser<'a> {
             }
             (Type::Binary, _) => rest.reject(from_hex(texts, rest.nulls.clone())),
             (Type::Json | Type::Array(_) | Type::Map(_) | Type::Struct(_), _) => {
-                rest.reject(json::parse(texts, rest.nulls.as_deref(), self.ty))
+                rest.reject(json::parse_in(texts, rest.nulls.as_deref(), self.ty, self.zone))
             }
             (Type::Bool, _) => rest.settle_bools(|text| parse_bool(text).filter(|_| !strict || text.len() > 3)),
             (Type::Int | Type::Long, _) => {

@@ -69,7 +69,7 @@ fn one_job(number: usize, explained: &Explained) -> String {
                 names[target]
                     .iter_mut()
                     .zip(sent)
-                    .filter(|(_, sent)| !sent.is_empty())
+                    .filter(|(name, sent)| !sent.is_empty() && (name.is_empty() || *name == "null"))
                     .for_each(|(name, sent)| *name = sent);
             }
         }

@@ -15,11 +15,13 @@ use weir_storage::Location;
 impl<'a> Session<'a> {
     pub fn run(mut self) -> Result<()> {
         self.tables.forget_foreseen();
-        let mut written = Vec::new();
-        self.run_steps(&mut written).map_err(|error| {
+        let (mut written, mut is_committing) = (Vec::new(), false);
+        self.run_steps(&mut written, &mut is_committing).map_err(|error| {
             let mut error = self.workers.control.check().err().unwrap_or(error);
             if self.steps.iter().any(|step| step.files().next().is_some() || step.changed_table().is_some()) {
                 error.diagnostic.notes.push(match &written[..] {
+                    // A commit whose answer was lost may have happened.
+                    [] if is_committing => "no other file was written or changed".into(),
                     [] => "no file was written or changed".into(),
                     names => format!("written before this: {}; no other file was changed", names.join(", ")),
                 });
@@ -28,7 +30,7 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn run_steps(&mut self, written: &mut Vec<String>) -> Result<()> {
+    fn run_steps(&mut self, written: &mut Vec<String>, is_committing: &mut bool) -> Result<()> {
         let (mut staged, mut workbooks) =
             (HashMap::<usize, Vec<Output>>::new(), HashMap::<Location, Vec<Sheet>>::new());
         for index in 0..self.steps.len() {
@@ -39,7 +41,9 @@ impl<'a> Session<'a> {
             self.workers.control.check()?;
             let step = &self.steps[index];
             for (output, spec) in staged.remove(&index).into_iter().flatten().zip(step.all_outputs()) {
-                match (output.commit().map_err(|error| error.at(span))?, spec.file()) {
+                let committed =
+                    output.commit().map_err(|error| error.at(span)).inspect_err(|_| *is_committing = true)?;
+                match (committed, spec.file()) {
                     (Committed::Written(name), _) => written.push(name),
                     (Committed::Sheet(sheet), Some(file)) => {
                         let real = |file: &weir_ql::script::OutputFile| {

@@ -217,7 +217,9 @@ impl Change {
                 }
             }
             Change::Drop { table, purge } => {
-                let note = if purge { None } else { stay(table.files()?.len(), table.location().clone()) };
+                // A table that has lost a file can still be dropped.
+                let note =
+                    table.files().ok().filter(|_| !purge).and_then(|files| stay(files.len(), table.location().clone()));
                 table.drop(purge)?;
                 return Ok(note);
             }
