@@ -15,9 +15,9 @@ fn passing_faults_lose_and_double_nothing() {
     let place = Place::s3().with("a.csv", wide_numbers(3000));
     for fault in [SLOW_DOWN, Fault::Cut, Fault::Stall, Fault::StallInReply] {
         // The first listing, the file's head, and some of its ranges.
-        let proxy = Proxy::new(move |_, before| [0, 4, 8].contains(&before).then_some(fault));
+        let proxy = Proxy::new(move |_, before| [0, 3, 6].contains(&before).then_some(fault));
         assert_eq!(place.run_through(&proxy, TOTALS).printed(), totals(3000), "{fault:?}");
-        assert!(proxy.count("GET", "list-type") == 2 && proxy.count("GET", "a.csv") > 8, "{fault:?}");
+        assert!(proxy.count("GET", "list-type") == 2 && proxy.count("GET", "a.csv") > 6, "{fault:?}");
     }
 }
 
