@@ -60,6 +60,14 @@ impl Expr {
         Expr::new(Op::Literal(value), Vec::new(), ty)
     }
 
+    pub fn long(value: i64) -> Expr {
+        Expr::literal(Value::Int(value), Type::Long)
+    }
+
+    pub fn is_not_null(value: Expr) -> Expr {
+        Expr::call("not", vec![Expr::call("is null", vec![value], Type::Bool)], Type::Bool)
+    }
+
     pub fn null(ty: Type) -> Expr {
         Expr::literal(Value::Null, ty)
     }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Result,
-    column::{Buffer, Column, ColumnBuilder, Texts},
+    column::{Buffer, Column, ColumnsBuilder, Texts},
     group::accumulators::{Accumulator, Assignment},
     key,
     task::{BATCH_ROWS, Host, MOST_ROOM, Setup},
@@ -33,19 +33,19 @@ pub struct Merger {
 
 struct Dividing {
     seed: u64,
-    lot: Vec<ColumnBuilder>,
+    lot: ColumnsBuilder,
     block: Buffer,
 }
 
 impl Dividing {
     fn hand_back(&mut self, columns: &[Rc<Column>], host: &mut dyn Host) {
         let Some(keys) = columns.first() else { return };
-        let members = partition_by(self.seed, keys.texts(), 0..keys.rows() as u32, DIVISIONS);
+        let members = partition_by(self.seed, keys.texts(), DIVISIONS);
         write_partitions(columns, &members, &mut self.block, |piece| host.take_back(piece));
     }
 
     fn hand_back_lot(&mut self, host: &mut dyn Host) {
-        let columns: Vec<_> = take(&mut self.lot).into_iter().map(|column| Rc::new(column.finish())).collect();
+        let columns = take(&mut self.lot).finish();
         self.hand_back(&columns, host);
     }
 }
@@ -64,11 +64,8 @@ impl Merger {
 
     pub fn absorb(&mut self, columns: &[Rc<Column>], host: &mut dyn Host) -> Result<()> {
         if let Some(dividing) = &mut self.dividing {
-            dividing.lot.resize_with(columns.len(), ColumnBuilder::default);
-            dividing.lot.iter_mut().zip(columns).for_each(|(held, column)| held.append(column));
-            if dividing.lot.iter().map(ColumnBuilder::bytes).sum::<usize>()
-                > LOT_BYTES.max(columns.len() * LOT_BYTES_A_COLUMN)
-            {
+            dividing.lot.append(columns);
+            if dividing.lot.bytes() > LOT_BYTES.max(columns.len() * LOT_BYTES_A_COLUMN) {
                 dividing.hand_back_lot(host);
             }
             return Ok(());
@@ -92,7 +89,9 @@ impl Merger {
     pub fn divide(&mut self, round: u32, host: &mut dyn Host) -> Result<()> {
         let seed = PARTITION_SEED.wrapping_mul(2 * u64::from(round) + 3);
         let columns = take_groups(self.take_keys(), &mut self.accumulators)?;
-        self.dividing.insert(Dividing { seed, lot: Vec::new(), block: Buffer::default() }).hand_back(&columns, host);
+        self.dividing
+            .insert(Dividing { seed, lot: ColumnsBuilder::default(), block: Buffer::default() })
+            .hand_back(&columns, host);
         Ok(())
     }
 

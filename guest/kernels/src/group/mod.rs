@@ -63,16 +63,17 @@ pub fn write_partitions(columns: &[Rc<Column>], members: &[Vec<u32>], block: &mu
     }
 }
 
-/// The given rows of each partition, in their order.
-pub fn partition(keys: &Texts, rows: impl ExactSizeIterator<Item = u32>, partitions: usize) -> Vec<Vec<u32>> {
-    partition_by(PARTITION_SEED, keys, rows, partitions)
+/// The rows of each partition, in their order.
+pub fn partition(keys: &Texts, partitions: usize) -> Vec<Vec<u32>> {
+    partition_by(PARTITION_SEED, keys, partitions)
 }
 
-fn partition_by(seed: u64, keys: &Texts, rows: impl ExactSizeIterator<Item = u32>, partitions: usize) -> Vec<Vec<u32>> {
+fn partition_by(seed: u64, keys: &Texts, partitions: usize) -> Vec<Vec<u32>> {
     let mut members: Vec<Vec<u32>> =
-        (0..partitions).map(|_| Vec::with_capacity(rows.len() / partitions * 5 / 4)).collect();
-    let hashes = key::hashes(keys, seed);
-    rows.for_each(|row| members[((u64::from(hashes[row as usize]) * partitions as u64) >> 32) as usize].push(row));
+        (0..partitions).map(|_| Vec::with_capacity(keys.spans.len() / partitions * 5 / 4)).collect();
+    for (row, hash) in (0..).zip(key::hashes(keys, seed)) {
+        members[((u64::from(hash) * partitions as u64) >> 32) as usize].push(row);
+    }
     members
 }
 
@@ -170,7 +171,7 @@ impl Sink for Combiner {
 
     fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
         let keys = self.take_keys();
-        let members = partition(&keys, 0..keys.spans.len() as u32, self.partitions);
+        let members = partition(&keys, self.partitions);
         let columns = take_groups(keys, &mut self.accumulators)?;
         write_partitions(&columns, &members, &mut self.block, |piece| outlet.emit(piece));
         Ok(())

@@ -9,6 +9,10 @@ pub struct Changes {
 }
 
 impl Changes {
+    pub fn has_begun(&self) -> bool {
+        self.latest.is_some()
+    }
+
     /// Whether each row is the first of its key.
     #[inline(never)]
     pub fn flags(&mut self, columns: &[Rc<Column>], rows: usize) -> Vec<bool> {

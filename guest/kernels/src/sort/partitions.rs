@@ -3,7 +3,7 @@
 //! The keys need no order among themselves. So the map side only deals the rows out, and a reducer numbers the keys and
 //! counts the rows into place. Only a reducer with too many rows for that sorts them in runs.
 
-use super::{Sorter, contenders::Contenders, encode, order};
+use super::{BLOCK_BYTES_A_COLUMN, Sorter, contenders::Contenders, encode, order};
 use crate::{
     Result,
     column::{Buffer, Column, ColumnsBuilder, TextsBuilder, Values, take_rows},
@@ -16,7 +16,6 @@ use weir_spec::{SortKey, SortOrder};
 
 /// Rows are gathered until each reducer gets a block of about this size.
 const BLOCK_BYTES: usize = 24 << 10;
-const BLOCK_BYTES_A_COLUMN: usize = 512;
 
 /// For false, true and NULL.
 const SLOTS: u32 = 3;
@@ -55,7 +54,7 @@ impl Sink for Partitioner {
     fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
         let (rows, columns) = (self.lot.rows(), take(&mut self.lot).finish());
         if rows > 0 {
-            let members = group::partition(&encode(&self.by, &columns, rows), 0..rows as u32, self.partitions);
+            let members = group::partition(&encode(&self.by, &columns, rows), self.partitions);
             group::write_partitions(&columns, &members, &mut self.block, |piece| outlet.emit(piece));
         }
         Ok(())

@@ -3,7 +3,7 @@
 use super::BATCH_ROWS;
 use crate::{
     Result,
-    column::{Column, List, Values, gather},
+    column::{Column, List, Values, gather, take_rows},
     frame::{Batch, Columns, Frame},
 };
 use std::{ops::Range, rc::Rc};
@@ -109,7 +109,7 @@ impl Explode {
         }
         for (first, parents) in (0..).step_by(MOST_ROWS).zip(parents.chunks(MOST_ROWS)) {
             let rows: Vec<u32> = (first..first + parents.len() as u32).collect();
-            let columns: Vec<_> = columns.iter().map(|column| Rc::new(column.take(&rows))).collect();
+            let columns = take_rows(&columns, &rows);
             if !send_expanded(input, parents, &columns, next)? {
                 break;
             }

@@ -83,11 +83,7 @@ impl Udf {
             return Admitted { columns: arguments.to_vec(), count: rows, rows: None };
         };
         let rows = positions(&nulls.iter().map(|null| !null).collect::<Vec<_>>());
-        Admitted {
-            columns: arguments.iter().map(|column| Rc::new(column.take(&rows))).collect(),
-            count: rows.len(),
-            rows: Some(rows),
-        }
+        Admitted { columns: crate::column::take_rows(arguments, &rows), count: rows.len(), rows: Some(rows) }
     }
 
     fn arguments(&self, admitted: &Admitted) -> Buffers {

@@ -3,9 +3,9 @@
 use super::{Admitted, Request, Udf};
 use crate::{
     Result,
-    column::{Column, Values, gather},
+    column::{Column, Values, gather, positions},
     frame::{Columns, Frame},
-    key,
+    key::Changes,
     sort::{KEY_AND_VALUE, Sorter},
     task::{Next, send_expanded, with_childless},
 };
@@ -80,13 +80,12 @@ impl Expand {
 pub struct Reduce {
     udf: Udf,
     lot: Option<Sorter>,
-    /// The key that the reducer is in the middle of.
-    current: Option<Vec<u8>>,
+    changes: Changes,
 }
 
 impl Reduce {
     pub fn new(udf: Udf, combines: bool) -> Reduce {
-        Reduce { udf, lot: combines.then(|| Sorter::new(None)), current: None }
+        Reduce { udf, lot: combines.then(|| Sorter::new(None)), changes: Changes::default() }
     }
 
     pub fn push(&mut self, pairs: &[Rc<Column>], rows: usize, next: Next) -> Result<()> {
@@ -97,14 +96,13 @@ impl Reduce {
 
     fn feed(&mut self, pairs: &[Rc<Column>], rows: usize, next: Next) -> Result<()> {
         let admitted = self.udf.admit(pairs, rows, None);
-        let Some(last) = admitted.count.checked_sub(1) else { return Ok(()) };
-        let keys = key::encode_ascending(&admitted.columns[..1], admitted.count);
-        let begins_key = |&row: &usize| match row.checked_sub(1) {
-            Some(before) => keys.spans[row].compare(&keys.bytes, keys.spans[before], &keys.bytes).is_ne(),
-            None => self.current.as_ref().is_some_and(|current| current != keys.get(0)),
-        };
-        let key_ends = (0..=last).filter(begins_key).map(|row| row as u32).collect();
-        self.current = Some(keys.get(last).to_vec());
+        if admitted.count == 0 {
+            return Ok(());
+        }
+        let has_begun = self.changes.has_begun();
+        let mut ends_key = self.changes.flags(&admitted.columns[..1], admitted.count);
+        ends_key[0] &= has_begun;
+        let key_ends = positions(&ends_key);
         self.pull(&admitted, key_ends, next)
     }
 
@@ -119,7 +117,7 @@ impl Reduce {
             self.lot = Some(lot);
             fed?;
         }
-        if self.current.take().is_none() {
+        if !std::mem::take(&mut self.changes).has_begun() {
             return Ok(());
         }
         let columns =

@@ -38,13 +38,9 @@ pub struct MapTasks {
     pub split_size: u64,
 }
 
-fn weight(open: &Arc<OpenFile>) -> u64 {
-    open.weight()
-}
-
 impl Division {
     pub fn new(job: &Job, files: &Files, settings: &Settings, threads: usize) -> Division {
-        let (total, threads) = (files.iter().flatten().map(weight).sum::<u64>(), threads as u64);
+        let (total, threads) = (files.iter().flatten().map(|open| open.weight()).sum::<u64>(), threads as u64);
         // Enough reducers that each one's groups are likely to stay in cache. Rows, which do not combine, need more.
         let sorts_rows = job.stages.iter().any(|stage| matches!(stage.source, Source::Partitions { .. }));
         let (share, most) = if sorts_rows { (12 * MIB, 256) } else { (16 * MIB, 32) };
@@ -54,7 +50,7 @@ impl Division {
 
     /// A task on Spark costs a process, so there are fewer of them. `slots` run at once.
     pub fn on_spark(job: &Job, files: &Files, settings: &Settings, slots: usize) -> Division {
-        let total = files.iter().flatten().map(weight).sum::<u64>();
+        let total = files.iter().flatten().map(|open| open.weight()).sum::<u64>();
         // A cluster may add executors as the work comes.
         let reducers = (total / (64 * MIB)).min(slots as u64).max(total / (16 << 30)).clamp(1, 4096) as usize;
         Division { reducers: settings.reducers.unwrap_or(reducers), ..Division::new(job, files, settings, slots) }
@@ -62,13 +58,13 @@ impl Division {
 
     /// Tasks are `small` if their rows are fetched one task at a time, or few of them may be needed.
     pub fn spark_tasks(&self, files: &[Arc<OpenFile>], small: bool) -> MapTasks {
-        let total = files.iter().map(weight).sum::<u64>();
+        let total = files.iter().map(|open| open.weight()).sum::<u64>();
         self.divide(files, total.div_ceil(self.threads * 2).clamp(16 * MIB, if small { 64 * MIB } else { 1024 * MIB }))
     }
 
     /// Each task must first take in `side_bytes` of side tables.
     pub fn map_tasks(&self, stage: &Stage, files: &[Arc<OpenFile>], side_bytes: usize) -> MapTasks {
-        let total = files.iter().map(weight).sum::<u64>();
+        let total = files.iter().map(|open| open.weight()).sum::<u64>();
         // A task's rows wait in memory for the tasks before it, so tasks that write are small. Others are larger, which
         // lets their combiners do more.
         let writes = stage
@@ -85,11 +81,12 @@ impl Division {
     }
 
     fn divide(&self, files: &[Arc<OpenFile>], usual_size: u64) -> MapTasks {
-        let split_size = self.split_size.unwrap_or(usual_size).max(files.iter().map(weight).sum::<u64>() / MOST_TASKS);
+        let split_size =
+            self.split_size.unwrap_or(usual_size).max(files.iter().map(|open| open.weight()).sum::<u64>() / MOST_TASKS);
         let (mut tasks, mut room) = (Vec::<Vec<Split>>::new(), 0);
         for (file, open) in files.iter().enumerate() {
             let whole = Split { file, start: open.data_offset, end: u64::MAX, is_aligned: true };
-            let len = weight(open).saturating_sub(open.data_offset);
+            let len = open.weight().saturating_sub(open.data_offset);
             if open.file.is_plain() && open.layout.format != Format::Protobuf(Framing::Single) && len > split_size {
                 let step = len.div_ceil(len.div_ceil(split_size));
                 let part = |at| Split {

@@ -43,12 +43,12 @@ impl Session<'_> {
     pub(super) fn plan_alone(&self, index: usize, inputs: &Inputs) -> Result<(Job, Planned)> {
         let (job, planned) = match self.plan(&[index], inputs) {
             Err(error) if error.diagnostic.is_unknown_name => {
-                let may_have_more_keys =
-                    |&read: &Read| self.can_survey(read) && read.input.schema.has_keys && read.input.schema.inferred;
                 let is_unsearched = |read: Read| {
                     self.schema(read).is_sample && read.input.schema.has_keys && read.input.schema.inferred
                 };
-                return match Read::all(index, inputs).find(may_have_more_keys) {
+                return match Read::all(index, inputs)
+                    .find(|&read| is_unsearched(read) && read.input.can_be_read_again())
+                {
                     Some(read) => self.survey(&[index], read, None).and_then(|_| self.plan_alone(index, inputs)),
                     None if inputs.iter().flatten().any(|input| input.is_empty()) => {
                         Err(error

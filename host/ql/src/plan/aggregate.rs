@@ -97,13 +97,7 @@ impl Aggregates {
 
     /// Counts the distinct combinations that hold no NULL.
     pub fn count_distinct(&mut self, distinct: Vec<Expr>) -> Expr {
-        let present = |(at, value): (usize, &Expr)| {
-            Expr::call(
-                "not",
-                vec![Expr::call("is null", vec![Expr::column(at, value.ty.clone())], Type::Bool)],
-                Type::Bool,
-            )
-        };
+        let present = |(at, value): (usize, &Expr)| Expr::is_not_null(Expr::column(at, value.ty.clone()));
         let argument = Expr::new(Op::And, distinct.iter().enumerate().map(present).collect(), Type::Bool);
         self.add(Use { function: "count_if".into(), udf: None, distinct, argument }, Type::Long)
     }
@@ -156,7 +150,7 @@ impl Aggregates {
         let item = fields[1..].iter().position(|known| *known == fraction).unwrap_or(fields.len() - 1);
         fields.extend((item == fields.len() - 1).then_some(fraction));
         self.0[at].argument = Expr::tuple(fields);
-        let (ty, item) = (returns.item(), Expr::literal(Value::Int(item as i64), Type::Long));
+        let (ty, item) = (returns.item(), Expr::long(item as i64));
         Some(Expr::call("element", vec![Expr::column(PLACEHOLDER + at, returns), item], ty))
     }
 }

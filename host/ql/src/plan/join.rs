@@ -128,7 +128,7 @@ impl Planner<'_> {
                 let (own, others): (Vec<_>, _) =
                     condition.parts.iter().cloned().partition(|part| condition.is_right(part));
                 side.rows.filters.extend(own.iter().map(|part| condition.on_right(part, &exprs)));
-                side.rows.filters.extend(side.keys.iter().cloned().map(is_present));
+                side.rows.filters.extend(side.keys.iter().cloned().map(Expr::is_not_null));
                 condition.parts = others;
             }
             let method = by.map_or(JoinMethod::Merge { keys: keys.len(), nulls_match: false }, |by| {
@@ -169,10 +169,6 @@ fn check_joins(condition: &Condition, join: &ast::Join, script: &str) -> Result<
     let alias = join.from.alias.as_ref().map_or("a", |alias| &alias.value);
     Err((join.on.span.error(format!("`{text}` compares the left side with itself")))
         .hint(format!("a name that both sides have is the left one's; write: join … as {alias} on id = {alias}.id")))
-}
-
-fn is_present(value: Expr) -> Expr {
-    Expr::call("not", vec![Expr::call("is null", vec![value], Type::Bool)], Type::Bool)
 }
 
 impl Relation {

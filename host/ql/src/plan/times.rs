@@ -8,10 +8,6 @@ use crate::{
 use weir_kernels::values::{buckets::Width, time::DAY};
 use weir_spec::{Expr, Type, Value};
 
-fn long(value: i64) -> Expr {
-    Expr::literal(Value::Int(value), Type::Long)
-}
-
 impl Binder<'_> {
     /// `now()` or `today()`.
     pub fn present(&self, name: &str, syntax: &[ast::Expr], span: Span) -> Result<Expr> {
@@ -32,7 +28,7 @@ impl Binder<'_> {
             0 => ("add days", unit / DAY),
             _ => ("add microseconds", unit),
         };
-        let unit = Arg { expr: long(if back { -unit } else { unit }), span: interval.span };
+        let unit = Arg { expr: Expr::long(if back { -unit } else { unit }), span: interval.span };
         let amount = Arg { expr: self.apply("*", vec![count, unit], interval.span)?, span: interval.span };
         if amount.expr.ty != Type::Long {
             return Err(interval
@@ -65,6 +61,10 @@ impl Binder<'_> {
         let (months, micros) =
             amount.map(|amount| if in_months { (amount, 0) } else { (0, amount) }).ok_or_else(wrong)?;
         Width::new(months, micros).ok_or_else(wrong)?;
-        self.apply("time_bucket", vec![time, Arg { expr: long(months), span }, Arg { expr: long(micros), span }], span)
+        self.apply(
+            "time_bucket",
+            vec![time, Arg { expr: Expr::long(months), span }, Arg { expr: Expr::long(micros), span }],
+            span,
+        )
     }
 }

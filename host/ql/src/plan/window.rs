@@ -16,7 +16,7 @@ use crate::{
     syntax::ast::{self, Kind, Over},
 };
 use weir_spec::{
-    Expr, JoinKind, JoinMethod, LastRow, Op, Reach, RowFunction, SortKey, SortOrder, StepKind, Type, Value, Window,
+    Expr, JoinKind, JoinMethod, LastRow, Op, Reach, RowFunction, SortKey, SortOrder, StepKind, Type, Window,
     WindowCall, WindowFunction,
 };
 
@@ -52,10 +52,6 @@ pub fn forbid_window(expr: &Expr, span: Span, place: &str) -> Result<()> {
     if has_window(expr) { Err(error()) } else { Ok(()) }
 }
 
-fn number(value: i64) -> Expr {
-    Expr::literal(Value::Int(value), Type::Long)
-}
-
 fn replace(expr: &mut Expr, with: &impl Fn(&Expr) -> Option<Expr>) {
     match with(expr) {
         Some(other) => *expr = other,
@@ -76,7 +72,7 @@ impl Division {
         let used = WindowUse { function, partition: self.partition.len(), order };
         let at = windows.iter().position(|known| *known == used).unwrap_or(windows.len());
         windows.extend((at == windows.len()).then_some(used));
-        Expr::call(OVER, [vec![number(at as i64)], self.partition.clone(), keys, inputs].concat(), ty)
+        Expr::call(OVER, [vec![Expr::long(at as i64)], self.partition.clone(), keys, inputs].concat(), ty)
     }
 }
 
@@ -280,7 +276,7 @@ impl Planner<'_> {
         };
         let place =
             division.call(Function::Ordered(WindowFunction::RowNumber), Vec::new(), Type::Long, &mut clauses.windows);
-        let expr = Expr::call("<=", vec![place, number(limit.try_into().unwrap_or(i64::MAX))], Type::Bool);
+        let expr = Expr::call("<=", vec![place, Expr::long(limit.try_into().unwrap_or(i64::MAX))], Type::Bool);
         clauses.having = Some(Arg { expr, span });
         let mut rows = self.windows(rows, clauses, Some(limit));
         rows.filters.extend(clauses.having.take().map(|having| having.expr));
