@@ -1,0 +1,1 @@
+//! Serves many tenants over HTTP.
