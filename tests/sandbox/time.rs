@@ -1,4 +1,4 @@
-use super::{FOREVER, Function, Trial, after_one_batch};
+use super::{FOREVER, Function, Trial, after_one_batch, finish};
 use rustix::process::{Pid, Signal, kill_process};
 use std::{io::Read, thread, time::Duration};
 
@@ -63,6 +63,24 @@ fn ctrl_c_stops_a_call() {
     thread::sleep(Duration::from_millis(100));
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     trial.ends(child, 130, &["begun", "interrupted"]);
+}
+
+/// Each batch spins for some milliseconds, so that the pause falls inside a call.
+#[test]
+fn time_does_not_count_while_the_process_is_paused() {
+    let spin = "(global.set $left (i32.const 5_000_000))
+        (loop (global.set $left (i32.sub (global.get $left) (i32.const 1))) (br_if 0 (global.get $left)))";
+    let mut function = Function::new().with("items", "(global $left (mut i32) (i32.const 0))");
+    let code = function.saying("log", "begun") + spin;
+    let trial = Trial::of(function.with("call", &code)).many_batches().set("udf_timeout=1s");
+    let mut child = trial.start();
+    child.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    for (wait, signal) in [(20, Signal::STOP), (1200, Signal::CONT)] {
+        thread::sleep(Duration::from_millis(wait));
+        kill_process(Pid::from_child(&child), signal).unwrap();
+    }
+    finish(child).printed();
+    assert!(trial.folder.read("out.csv").ends_with("\n200000\n"));
 }
 
 #[test]

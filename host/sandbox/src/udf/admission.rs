@@ -7,7 +7,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::{
     io::{self, Read, Seek, Write},
     process::{Command, Stdio},
-    time::{Duration, Instant},
+    time::Duration,
 };
 use wasmparser::{Parser, Payload, Validator, WasmFeatures};
 use weir_spec::excerpt;
@@ -18,7 +18,8 @@ pub const RULES_VERSION: u32 = 1;
 pub const MOST_COMPONENT_BYTES: u64 = 64 << 20;
 const MOST_INSTRUCTIONS: u64 = 500_000;
 const MOST_MODULES: usize = 64;
-const MOST_TIME: Duration = Duration::from_secs(60);
+/// Of processor time, on all cores together, so that a pause or a busy machine refuses nothing.
+const MOST_SECONDS: u64 = 300;
 const MOST_MEMORY: u64 = 4 << 30;
 
 const FUNCTIONS: &str = "weir:udf/functions@";
@@ -36,11 +37,10 @@ pub fn admit(wasm: &[u8], interrupter: &Interrupter) -> Result<Vec<u8>, String> 
         let ([stdin, stdout, stderr], mut command) = (streams, Command::new(std::env::current_exe()?));
         let mut child =
             command.args(["udf", "admit"]).env_clear().stdin(stdin).stdout(stdout).stderr(stderr).spawn()?;
-        let started = Instant::now();
         let status = loop {
             match child.try_wait()? {
                 Some(status) => break status,
-                None if interrupter.is_interrupted() || started.elapsed() > MOST_TIME => child.kill()?,
+                None if interrupter.is_interrupted() => child.kill()?,
                 None => std::thread::sleep(Duration::from_millis(2)),
             }
         };
@@ -50,7 +50,7 @@ pub fn admit(wasm: &[u8], interrupter: &Interrupter) -> Result<Vec<u8>, String> 
             Some(0) => Ok(bytes),
             Some(code) if code == i32::from(REFUSED) => Err(String::from_utf8_lossy(&bytes).into()),
             _ => {
-                Err(format!("it could not be compiled within {} s and {}", MOST_TIME.as_secs(), ByteSize(MOST_MEMORY)))
+                Err(format!("it could not be compiled within {MOST_SECONDS} s of processor time and {}", ByteSize(MOST_MEMORY)))
             }
         })
     };
@@ -60,10 +60,8 @@ pub fn admit(wasm: &[u8], interrupter: &Interrupter) -> Result<Vec<u8>, String> 
 /// All that the child process does. Gives its exit status.
 pub fn admit_from_standard_input() -> u8 {
     let admit = || {
-        // CPU time is limited too, in case the parent is gone.
-        let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
         for (resource, most) in
-            [(Resource::Data, MOST_MEMORY), (Resource::Cpu, MOST_TIME.as_secs() * cores), (Resource::Core, 0)]
+            [(Resource::Data, MOST_MEMORY), (Resource::Cpu, MOST_SECONDS), (Resource::Core, 0)]
         {
             let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
             setrlimit(resource, Rlimit { current: most, maximum: most }).map_err(|error| error.to_string())?;

@@ -2,7 +2,8 @@
 
 use super::{Limits, bindings::weir::udf::host};
 use bytesize::ByteSize;
-use std::{fmt, time::Instant};
+use rustix::time::{ClockId, clock_gettime};
+use std::{fmt, time::Duration};
 use wasmtime::{ResourceLimiter, Trap, WasmBacktrace};
 use weir_spec::{Fault, printable};
 
@@ -23,9 +24,16 @@ const UNTYPED_LIMITS: [(&str, Stop); 5] = [
     ("handle limit exceeded", Stop::Count("handles", MOST_HANDLES)),
 ];
 
+/// The processor time that this thread has used. It stands still while the process is paused or waits for a core. A
+/// call stays on one thread and has no way to block, so all of its time shows here.
+pub fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().expect("a thread's time is not negative")
+}
+
 pub struct Guard {
     pub limits: Limits,
-    pub deadline: Option<Instant>,
+    /// A reading of `thread_time`.
+    pub deadline: Duration,
     memory: u64,
     logged: u64,
     /// Printable lines that have not been passed on.
@@ -58,7 +66,7 @@ impl std::error::Error for Stop {}
 
 impl Guard {
     pub fn new(limits: Limits) -> Guard {
-        Guard { limits, deadline: None, memory: 0, logged: 0, log: Vec::new() }
+        Guard { limits, deadline: Duration::ZERO, memory: 0, logged: 0, log: Vec::new() }
     }
 
     /// Growth past a maximum that the component itself declares just fails, and so takes nothing.

@@ -3,13 +3,13 @@
 use super::{
     Limits,
     bindings::{Udf, UdfPre, exports::weir::udf::functions as wit},
-    guard::{Guard, MOST_HANDLES, Stop},
+    guard::{Guard, MOST_HANDLES, Stop, thread_time},
 };
 use crate::{
     Interrupter,
     bindings::weir::kernel::host::{Batch, Reply, Request},
 };
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use wasmtime::{Store, UpdateDeadline};
 use weir_spec::Buffers;
 
@@ -33,10 +33,10 @@ impl UdfInstance {
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(move |store| match store.data().deadline {
             _ if interrupter.is_interrupted() => Err(Stop::Interrupted.into()),
-            Some(deadline) if Instant::now() > deadline => Err(Stop::Time.into()),
+            deadline if thread_time() > deadline => Err(Stop::Time.into()),
             _ => Ok(UpdateDeadline::Continue(1)),
         });
-        store.data_mut().deadline = Instant::now().checked_add(limits.timeout);
+        store.data_mut().deadline = thread_time().saturating_add(limits.timeout);
         let exports = pre.instantiate(&mut store)?;
         Ok(UdfInstance { store, exports, time_left: limits.timeout, output_left: limits.output })
     }
@@ -49,10 +49,10 @@ impl UdfInstance {
         &mut self,
         call: impl FnOnce(&wit::Guest, &mut Store<Guard>) -> wasmtime::Result<Result<T, String>>,
     ) -> Result<T, Stop> {
-        let started = Instant::now();
-        self.store.data_mut().deadline = started.checked_add(self.time_left);
+        let deadline = thread_time().saturating_add(self.time_left);
+        self.store.data_mut().deadline = deadline;
         let outcome = call(self.exports.weir_udf_functions(), &mut self.store)?;
-        self.time_left = self.time_left.checked_sub(started.elapsed()).ok_or(Stop::Time)?;
+        self.time_left = deadline.checked_sub(thread_time()).ok_or(Stop::Time)?;
         outcome.map_err(|message| Stop::Refused(Stop::shorten(&message)))
     }
 
