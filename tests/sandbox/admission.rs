@@ -50,9 +50,8 @@ fn a_function_cannot_sleep_on_an_atomic() {
 }
 
 #[test]
-fn clocks_files_and_all_other_imports_are_refused() {
-    for name in ["wasi:clocks/monotonic-clock@0.2.0", "wasi:random/random@0.2.0", "wasi:filesystem/types@0.2.0", "env"]
-    {
+fn imports_that_have_no_stand_in_are_refused() {
+    for name in ["wasi:http/outgoing-handler@0.2.0", "wasi:random/random@0.3.0", "wasi:filesystem/types", "env"] {
         let importer = component(&format!("(import \"{name}\" (instance (export \"get\" (func))))"));
         Trial::of_file(importer).is_unfit(&[&format!("it imports `{name}`")]);
     }

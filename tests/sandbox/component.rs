@@ -106,8 +106,9 @@ impl Function {
 
     pub fn build(self) -> Vec<u8> {
         let (mut module, mut resolve) = (self.core_module(), Resolve::default());
-        let package = resolve.push_str("udf.wit", include_str!("../../wit/udf.wit")).unwrap();
-        let world = resolve.select_world(&[package], Some("udf")).unwrap();
+        resolve.push_str("udf.wit", include_str!("../../wit/udf.wit")).unwrap();
+        let package = resolve.push_str("wasi.wit", include_str!("wasi.wit")).unwrap();
+        let world = resolve.select_world(&[package], Some("suspect")).unwrap();
         embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8, false).unwrap();
         ComponentEncoder::default().module(&module).unwrap().encode().unwrap()
     }

@@ -8,6 +8,7 @@ mod memory;
 mod messages;
 mod results;
 mod time;
+mod wasi;
 
 use crate::support::{Folder, Outcome, WEIR, numbers};
 use component::Function;

@@ -3,6 +3,7 @@
 (module
   (import "weir:udf/host@1.0.0" "log" (func $log (param i32 i32)))
   (import "weir:udf/host@1.0.0" "abort" (func $abort (param i32 i32)))
+  (;imports;)
   (memory (export "memory") 32 (;maximum;))
   (global $signatures i32 (i32.const 16))
   (global $reply i32 (i32.const 24))

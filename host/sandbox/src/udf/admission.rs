@@ -1,6 +1,6 @@
 //! Checks and compiles a component. Both can take without bound, so they run in a child process that can be killed.
 
-use super::{FEATURES, Limits, engine, rewrite};
+use super::{FEATURES, Limits, engine, rewrite, wasi};
 use crate::Interrupter;
 use bytesize::ByteSize;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -49,9 +49,10 @@ pub fn admit(wasm: &[u8], interrupter: &Interrupter) -> Result<Vec<u8>, String> 
         io::Result::Ok(match status.code() {
             Some(0) => Ok(bytes),
             Some(code) if code == i32::from(REFUSED) => Err(String::from_utf8_lossy(&bytes).into()),
-            _ => {
-                Err(format!("it could not be compiled within {MOST_SECONDS} s of processor time and {}", ByteSize(MOST_MEMORY)))
-            }
+            _ => Err(format!(
+                "it could not be compiled within {MOST_SECONDS} s of processor time and {}",
+                ByteSize(MOST_MEMORY)
+            )),
         })
     };
     run().unwrap_or_else(|error| Err(format!("cannot start the process that compiles it: {error}")))
@@ -60,9 +61,7 @@ pub fn admit(wasm: &[u8], interrupter: &Interrupter) -> Result<Vec<u8>, String> 
 /// All that the child process does. Gives its exit status.
 pub fn admit_from_standard_input() -> u8 {
     let admit = || {
-        for (resource, most) in
-            [(Resource::Data, MOST_MEMORY), (Resource::Cpu, MOST_SECONDS), (Resource::Core, 0)]
-        {
+        for (resource, most) in [(Resource::Data, MOST_MEMORY), (Resource::Cpu, MOST_SECONDS), (Resource::Core, 0)] {
             let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
             setrlimit(resource, Rlimit { current: most, maximum: most }).map_err(|error| error.to_string())?;
         }
@@ -118,7 +117,7 @@ fn check(wasm: &[u8]) -> Result<(), String> {
             Payload::ModuleSection { .. } => modules += 1,
             Payload::ComponentImportSection(imports) if depth == 1 => {
                 for name in imports.into_iter().flatten().map(|import| import.name.name) {
-                    if !is_interface(name, HOST)? {
+                    if !is_interface(name, HOST)? && wasi::interface(name).is_none() {
                         return Err(format!(
                             "it imports `{}`, and a function may use nothing but its arguments",
                             excerpt(name.as_bytes())

@@ -37,7 +37,11 @@ pub struct Guard {
     memory: u64,
     logged: u64,
     /// Printable lines that have not been passed on.
-    pub log: Vec<String>,
+    log: Vec<String>,
+    /// What has been printed since the last line ended.
+    open_line: Vec<u8>,
+    /// Stands in for random bytes, and is the same in every instance.
+    pub noise: blake3::OutputReader,
 }
 
 #[derive(Clone, Debug)]
@@ -66,7 +70,35 @@ impl std::error::Error for Stop {}
 
 impl Guard {
     pub fn new(limits: Limits) -> Guard {
-        Guard { limits, deadline: Duration::ZERO, memory: 0, logged: 0, log: Vec::new() }
+        let noise = blake3::Hasher::new().finalize_xof();
+        Guard { limits, deadline: Duration::ZERO, memory: 0, logged: 0, log: Vec::new(), open_line: Vec::new(), noise }
+    }
+
+    /// Takes bytes for standard output or standard error, which may end anywhere in a line.
+    pub fn print(&mut self, bytes: &[u8]) -> wasmtime::Result<()> {
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+            if self.logged + (self.open_line.len() + piece.len()) as u64 > self.limits.log {
+                return Err(Stop::Log.into());
+            }
+            self.open_line.extend(piece);
+            if self.open_line.pop_if(|byte| *byte == b'\n').is_some() {
+                self.end_line()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn end_line(&mut self) -> wasmtime::Result<()> {
+        let line = std::mem::take(&mut self.open_line);
+        host::Host::log(self, String::from_utf8_lossy(&line).into())
+    }
+
+    pub fn take_log(&mut self) -> Vec<String> {
+        if !self.open_line.is_empty() {
+            // The call is over. A line that passes the limit is left out, and stops the next one that logs.
+            let _ = self.end_line();
+        }
+        std::mem::take(&mut self.log)
     }
 
     /// Growth past a maximum that the component itself declares just fails, and so takes nothing.

@@ -42,7 +42,7 @@ impl UdfInstance {
     }
 
     pub fn take_log(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.store.data_mut().log)
+        self.store.data_mut().take_log()
     }
 
     fn timed<T>(

@@ -7,6 +7,7 @@ use super::{
     engine,
     guard::Guard,
     instance::UdfInstance,
+    wasi,
 };
 use crate::{Interrupter, cache};
 use parking_lot::Mutex;
@@ -57,6 +58,7 @@ impl Library {
         let component = cache::load(&engine, &key, || admit(&self.wasm, interrupter).map_err(Unfit))?;
         let mut linker = Linker::new(&engine);
         Udf::add_to_linker::<_, HasSelf<_>>(&mut linker, |guard| guard)?;
+        wasi::add_to_linker(&mut linker, &component)?;
         let pre = UdfPre::new(linker.instantiate_pre(&component)?)?;
         keep_ticking(&engine).map_err(|error| Unfit(format!("cannot start a thread: {error}")))?;
         Ok(linked.entry(stack).or_insert(pre).clone())

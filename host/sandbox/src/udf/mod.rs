@@ -6,6 +6,7 @@ mod instance;
 mod library;
 mod rewrite;
 mod task;
+mod wasi;
 
 pub use admission::{MOST_COMPONENT_BYTES, admit_from_standard_input};
 pub use library::Library;
