@@ -108,7 +108,7 @@ impl Catalog {
         if log.starts_with(&folder) || folder.starts_with(&log) {
             return Err(Error::Wrong(format!("{folder} cannot be a table's folder: the warehouse's catalog is there")));
         }
-        if folder.as_local().is_some_and(|path| path.is_file()) {
+        if folder.as_local().is_some_and(|path| weir_storage::space().is_file(path)) {
             return Err(Error::Wrong(format!("{folder} is a file, and a table is a folder")));
         }
         Ok(Record { id: unique_name(), definition, dropped: BTreeMap::new() })

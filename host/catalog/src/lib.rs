@@ -4,6 +4,8 @@
 //! definitions. `<table's folder>/_log` says which hidden files are inserts and which files are retired; it stays with
 //! the data, so a table that is dropped and created again has the same rows.
 
+#![warn(clippy::disallowed_methods)]
+
 mod catalog;
 mod contents;
 mod definition;

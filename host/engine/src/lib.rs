@@ -4,6 +4,8 @@
 //! an input's files and columns. `job` runs one scan and its reducers on every core. `output` holds a result until
 //! it is committed. `table` gives the statements about tables their meaning.
 
+#![warn(clippy::disallowed_methods)]
+
 mod control;
 mod error;
 mod input;
@@ -16,8 +18,8 @@ pub use control::{Control, Stats};
 pub use error::{Error, Status};
 pub use job::{Spark, task_from_standard_input};
 pub use output::Console;
-pub use script::{Explained, ExplainedFile, ExplainedInput, Loader, Script, Session};
+pub use script::{Explained, ExplainedFile, ExplainedInput, Loader, Script, Session, sent_name};
 pub use weir_sandbox::{Sandbox, THREAD_STACK, udf::admit_from_standard_input};
-pub use weir_storage::{cause, discard_all_staged, read_text};
+pub use weir_storage::{Entry, Mount, Space, cause, discard_all_staged, is_refusal, read_text};
 
 pub type Result<T> = std::result::Result<T, Error>;

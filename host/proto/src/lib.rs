@@ -1,5 +1,7 @@
 //! Compiles `.proto` source to the message layouts that the kernels read and write.
 
+#![warn(clippy::disallowed_methods)]
+
 mod compatible;
 mod layout;
 mod source;

@@ -8,12 +8,12 @@ use protox::{
 };
 use std::{
     cell::Cell,
-    fs, io,
+    io,
     path::{Component, Path, PathBuf},
 };
 use weir_spec::{Fault, excerpt};
+use weir_storage::{Location, cause, read_text, space};
 
-const LONGEST_FILE: u64 = 16 << 20;
 const MOST_FILES: usize = 2000;
 
 /// Where `.proto` files are looked for: a folder, and then some folders and files inside or beside it.
@@ -29,8 +29,11 @@ impl Search<'_> {
 
     /// With no name, the file must have just one message.
     pub fn in_file(&self, file: &str, name: Option<&str>) -> Result<Schema> {
+        space()
+            .look(&self.folder.join(file))
+            .map_err(|error| Fault::new(format!("cannot read {file}: {}", cause(&error))))?;
         let mut paths = self.places().map(|place| if place.ends_with(file) { place } else { place.join(file) });
-        let path = paths.find(|path| path.is_file()).ok_or_else(|| {
+        let path = paths.find(|path| space().is_file(path)).ok_or_else(|| {
             let places: String = self.paths.iter().map(|path| format!(", nor in {path}")).collect();
             Fault::new(format!("{file} is not in the script's folder{places}"))
                 .hint("`AddPath \"folder\"` adds a place to look")
@@ -63,11 +66,11 @@ impl Search<'_> {
         let (mut files, mut found) = (Vec::new(), Vec::<(PathBuf, MessageDescriptor)>::new());
         self.places().enumerate().for_each(|(at, place)| list(&place, if at == 0 { 1 } else { 8 }, &mut files));
         let mut seen = std::collections::HashSet::new();
-        files.retain(|path| seen.insert(fs::canonicalize(path).ok()));
+        files.retain(|path| seen.insert(Location::Local(path.clone()).real()));
         // A file that does not hold the word may be broken without harm.
         let word = name.rsplit('.').next().unwrap_or(name).replace('_', "").to_lowercase();
         let mentions =
-            |path: &PathBuf| read(path).is_ok_and(|text| text.to_lowercase().replace('_', "").contains(&word));
+            |path: &PathBuf| read_text(path).is_ok_and(|text| text.to_lowercase().replace('_', "").contains(&word));
         for path in files.iter().filter(|path| mentions(path)) {
             found
                 .extend(named(self.compile(path)?.messages(), name).into_iter().map(|message| (path.clone(), message)));
@@ -106,8 +109,11 @@ impl Search<'_> {
             *up == 0
                 || self.places().any(|place| folder.strip_prefix(place).is_ok_and(|inside| !inside.starts_with("..")))
         });
-        let roots =
-            self.places().filter(|place| place.is_dir()).chain(above.map(|(_, folder)| folder.into())).collect();
+        let roots = self
+            .places()
+            .filter(|place| space().is_folder(place))
+            .chain(above.map(|(_, folder)| folder.into()))
+            .collect();
         let name = self.shown(path).split('/').filter(|part| !["", ".."].contains(part)).collect::<Vec<_>>().join("/");
         let mut compiler =
             Compiler::with_file_resolver(Files { main: (name.clone(), path.into()), roots, opened: Cell::new(0) });
@@ -128,23 +134,13 @@ fn named(messages: impl Iterator<Item = MessageDescriptor>, name: &str) -> Vec<M
 }
 
 fn list(path: &Path, depth: usize, files: &mut Vec<PathBuf>) {
-    if path.is_file() {
+    if space().is_file(path) {
         return files.extend(path.extension().is_some_and(|end| end == "proto").then(|| path.into()));
     }
-    let entries = fs::read_dir(path).into_iter().flatten().flatten().filter(|_| depth > 0);
-    let mut paths: Vec<_> = entries
-        .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
-        .map(|entry| entry.path())
-        .collect();
-    paths.sort();
-    paths.iter().for_each(|path| list(path, depth - 1, files));
-}
-
-fn read(path: &Path) -> io::Result<String> {
-    if path.metadata()?.len() > LONGEST_FILE {
-        return Err(io::Error::other(format!("it is larger than {} MiB", LONGEST_FILE >> 20)));
+    let names = space().names(path).into_iter().flatten().filter(|_| depth > 0);
+    for (name, _) in names.filter(|(name, _)| !name.to_string_lossy().starts_with('.')) {
+        list(&path.join(name), depth - 1, files);
     }
-    weir_storage::read_text(path)
 }
 
 struct Files {
@@ -155,7 +151,7 @@ struct Files {
 
 impl FileResolver for Files {
     fn open_file(&self, name: &str) -> std::result::Result<File, Error> {
-        let refuse = |cause: String| Error::new(io::Error::other(format!("{name}: {cause}")));
+        let refuse = |why: String| Error::new(io::Error::other(format!("{name}: {why}")));
         if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(refuse("an import cannot leave the folders of the path".into()));
         }
@@ -163,11 +159,12 @@ impl FileResolver for Files {
             return Err(refuse(format!("there are more than {MOST_FILES} imports")));
         }
         let own = (name == self.main.0).then(|| self.main.1.clone());
-        let Some(path) = own.or_else(|| self.roots.iter().map(|root| root.join(name)).find(|path| path.is_file()))
+        let Some(path) =
+            own.or_else(|| self.roots.iter().map(|root| root.join(name)).find(|path| space().is_file(path)))
         else {
             return GoogleFileResolver::new().open_file(name);
         };
-        File::from_source(name, &read(&path).map_err(|error| refuse(weir_storage::cause(&error)))?)
+        File::from_source(name, &read_text(&path).map_err(|error| refuse(cause(&error)))?)
     }
 }
 

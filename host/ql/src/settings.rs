@@ -2,7 +2,7 @@
 
 use crate::{Diagnostic, Result, suggest};
 use bytesize::ByteSize;
-use std::time::Duration;
+use std::{fmt::Display, time::Duration};
 use weir_spec::Zone;
 
 /// What is `None` is chosen to suit the machine and the input.
@@ -82,5 +82,50 @@ impl Settings {
             }
         }
         Ok(())
+    }
+
+    /// For a tenant, who may lower a limit and may not name a place.
+    pub fn check_within(&self, limits: &Settings) -> Result<()> {
+        // Every field is named, so that a new setting cannot be forgotten here.
+        let Settings {
+            threads,
+            memory_limit,
+            timeout,
+            udf_memory,
+            udf_timeout,
+            udf_stack,
+            udf_output,
+            udf_log,
+            scratch,
+            warehouse,
+            reducers: _,
+            split_size: _,
+            timezone: _,
+        } = self;
+        for (name, value, fixed) in [("scratch", scratch, &limits.scratch), ("warehouse", warehouse, &limits.warehouse)]
+        {
+            if value != fixed {
+                return Err(Diagnostic::new(format!("`{name}` cannot be set on the server")).hint("leave it out"));
+            }
+        }
+        at_most("threads", threads, &limits.threads, |count| count)?;
+        at_most("memory_limit", memory_limit, &limits.memory_limit, ByteSize)?;
+        at_most("timeout", timeout, &limits.timeout, humantime::format_duration)?;
+        at_most("udf_memory", udf_memory, &limits.udf_memory, ByteSize)?;
+        at_most("udf_timeout", udf_timeout, &limits.udf_timeout, humantime::format_duration)?;
+        at_most("udf_stack", udf_stack, &limits.udf_stack, ByteSize)?;
+        at_most("udf_output", udf_output, &limits.udf_output, ByteSize)?;
+        at_most("udf_log", udf_log, &limits.udf_log, ByteSize)
+    }
+}
+
+fn at_most<T: Copy + Ord, S: Display>(name: &str, value: &Option<T>, most: &Option<T>, show: fn(T) -> S) -> Result<()> {
+    match value.zip(*most) {
+        Some((value, most)) if value > most => Err(Diagnostic::new(format!(
+            "`{name}` can only be lowered on the server, and your limit is {}",
+            show(most)
+        ))
+        .hint("the server's operator sets the limits")),
+        _ => Ok(()),
     }
 }

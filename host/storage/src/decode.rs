@@ -1,10 +1,9 @@
 //! Undoes compression and text encodings.
 
-use crate::{input::is_changed, is_outage};
+use crate::{input::is_changed, is_outage, space};
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use flate2::bufread::GzDecoder;
 use std::{
-    fs,
     io::{self, BufRead, BufReader, Cursor, Read},
     path::Path,
 };
@@ -12,6 +11,7 @@ use std::{
 pub type TextEncoding = &'static encoding_rs::Encoding;
 pub type Stream = Box<dyn Read + Send>;
 
+const LONGEST_TEXT: u64 = 16 << 20;
 const BUFFER: usize = 64 << 10;
 /// How much of a binary file is unpacked to see whether it is packed: more than a block of zstd.
 const TRIAL: usize = 256 << 10;
@@ -23,7 +23,8 @@ pub fn text_encoding(label: &str) -> Option<TextEncoding> {
 
 /// A small file, such as a script: UTF-8, or what its byte-order mark says.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    match UTF_8.decode(&fs::read(path)?) {
+    let too_long = || io::Error::other(format!("it is larger than {} MiB", LONGEST_TEXT >> 20));
+    match UTF_8.decode(&space().read_at_most(path, LONGEST_TEXT)?.ok_or_else(too_long)?) {
         (text, _, false) => Ok(text.into_owned()),
         _ => Err(io::Error::other("it is not UTF-8 text; save it as UTF-8")),
     }

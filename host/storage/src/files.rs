@@ -3,9 +3,9 @@
 use crate::{
     Found, Location,
     local::{self, if_present},
-    remote,
+    remote, space,
 };
-use std::{fs, io};
+use std::io;
 
 /// Whether a listing takes the file, or enters the folder, of this name.
 pub type Wanted<'a> = &'a (dyn Fn(&str) -> bool + Sync);
@@ -25,7 +25,7 @@ impl Location {
     /// All of a small file, if it is there.
     pub fn read(&self) -> io::Result<Option<Vec<u8>>> {
         match self {
-            Location::Local(path) => if_present(fs::read(path)),
+            Location::Local(path) => Ok(if_present(space().read_at_most(path, u64::MAX))?.flatten()),
             Location::Remote(url) => url.read(),
         }
     }
@@ -35,7 +35,7 @@ impl Location {
     pub fn create(&self, bytes: &[u8]) -> io::Result<bool> {
         match self {
             Location::Local(path) => match local::write_durably(path, bytes, false) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.exists() => Ok(false),
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists && self.exists()? => Ok(false),
                 other => other.map(|()| true),
             },
             Location::Remote(url) => url.create(bytes),
@@ -52,14 +52,14 @@ impl Location {
 
     /// Makes a folder for people to copy files to. A remote store makes its folders as files arrive.
     pub fn make_folder(&self) -> io::Result<()> {
-        self.as_local().map_or(Ok(()), fs::create_dir_all)
+        self.as_local().map_or(Ok(()), |path| space().make_folders(path))
     }
 
     /// Removes this local folder and those above it, for as long as they are empty and inside `top`.
     pub fn remove_empty_folders(&self, top: &Location) {
         let Some((path, top)) = self.as_local().zip(top.as_local()) else { return };
         let mut inside = path.ancestors().take_while(|folder| folder.starts_with(top) && *folder != top);
-        let _ = inside.try_for_each(|folder| if_present(fs::remove_dir(folder)).map(drop));
+        let _ = inside.try_for_each(|folder| if_present(space().remove_empty_folder(folder)).map(drop));
     }
 }
 
@@ -68,7 +68,7 @@ pub fn delete(files: &[Location]) -> io::Result<()> {
     let mut urls = Vec::new();
     for file in files {
         match file {
-            Location::Local(path) => drop(if_present(fs::remove_file(path))?),
+            Location::Local(path) => drop(if_present(space().remove_file(path))?),
             Location::Remote(url) => urls.push(url),
         }
     }

@@ -1,8 +1,9 @@
 //! From a path, folder or glob to the files that it names.
 
-use crate::{Location, remote};
+use crate::{Location, local, remote};
+use cap_std::fs::{Metadata, MetadataExt};
 use glob::{MatchOptions, Pattern};
-use std::{fs, io, os::unix::fs::MetadataExt, path::Path, time::SystemTime};
+use std::{io, path::Path, time::SystemTime};
 
 /// A file, as it was when it was listed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,11 +17,11 @@ pub struct Found {
 }
 
 impl Found {
-    pub(crate) fn local(path: &Path, metadata: &fs::Metadata) -> io::Result<Found> {
+    pub(crate) fn local(path: &Path, metadata: &Metadata) -> io::Result<Found> {
         Ok(Found {
             location: Location::Local(path.into()),
             size: metadata.is_file().then_some(metadata.len()),
-            modified: metadata.modified()?,
+            modified: metadata.modified()?.into_std(),
             version: metadata.ino().to_string(),
         })
     }
@@ -58,38 +59,13 @@ fn split_glob(base: &Path, pattern: &str) -> (Location, Option<String>) {
 
 /// The files in name order. A name that exists is never taken for a glob.
 pub fn find(base: &Path, pattern: &str) -> io::Result<Vec<Found>> {
-    let mut files = Vec::new();
-    match split_glob(base, pattern) {
-        (Location::Remote(url), rest) => files = remote::find(&url, rest.as_deref())?,
-        (Location::Local(path), None) => add(&path, &mut files)?,
-        (Location::Local(folder), Some(rest)) => {
-            let full = Path::new(&Pattern::escape(&folder.to_string_lossy())).join(rest);
-            for path in glob::glob_with(&full.to_string_lossy(), GLOB).map_err(|error| io::Error::other(error.msg))? {
-                let path = path.map_err(io::Error::from)?;
-                let matched = path.strip_prefix(&folder).unwrap_or(&path);
-                if !matched.ancestors().any(is_hidden) {
-                    add(&path, &mut files)?;
-                }
-            }
-        }
-    }
+    let mut files = match split_glob(base, pattern) {
+        (Location::Remote(url), rest) => remote::find(&url, rest.as_deref())?,
+        (Location::Local(path), rest) => local::find(&path, rest.as_deref())?,
+    };
     files.sort_by(|a, b| a.location.cmp(&b.location));
+    files.dedup_by(|a, b| a.location == b.location);
     Ok(files)
-}
-
-fn add(path: &Path, files: &mut Vec<Found>) -> io::Result<()> {
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_dir() {
-        files.push(Found::local(path, &metadata)?);
-        return Ok(());
-    }
-    for entry in fs::read_dir(path)? {
-        let path = entry?.path();
-        if !is_hidden(&path) {
-            add(&path, files)?;
-        }
-    }
-    Ok(())
 }
 
 /// Whether the pattern would find `written`, a real location, or anything in it if it is a folder.

@@ -4,11 +4,11 @@ use crate::{
     Found, Location,
     decode::{Reading, Stream, decoded},
     local::if_present,
-    remote,
+    remote, space,
+    space::Opening,
 };
 use parking_lot::Mutex;
 use std::{
-    fs::File,
     io::{self, Cursor, Read, Seek, SeekFrom},
     ops::Range,
     os::unix::fs::MetadataExt,
@@ -77,8 +77,10 @@ impl InputFile {
     pub fn head(&mut self, len: usize) -> io::Result<Vec<u8>> {
         if let Content::Pipe { path, head, rest, opened } = &mut self.content {
             if !std::mem::replace(opened, true) {
-                let stream: Stream =
-                    if let Some(path) = path { Box::new(File::open(path)?) } else { Box::new(io::stdin()) };
+                let stream: Stream = match path {
+                    Some(path) => Box::new(space().file(path, Opening::Read)?),
+                    None => Box::new(space().standard_input()?),
+                };
                 *rest.get_mut() = Some(decoded(stream, &self.name, self.reading)?.0);
             }
             let lacking = len.saturating_sub(head.len()) as u64;
@@ -120,7 +122,7 @@ impl InputFile {
         let from: Stream = match &found.location {
             Location::Remote(url) => Box::new(remote::Reader::new(url, *size, &found.version, expected)?),
             Location::Local(path) => {
-                let mut file = if_present(File::open(path))?.ok_or_else(changed)?;
+                let mut file = if_present(space().file(path, Opening::Read))?.ok_or_else(changed)?;
                 if file.metadata()?.ino().to_string() != found.version {
                     return Err(changed());
                 }

@@ -1,5 +1,7 @@
 //! Files on disk, S3 and HDFS: finding inputs, reading them whatever they are packed in, and making outputs appear whole.
 
+#![warn(clippy::disallowed_methods)]
+
 mod decode;
 mod files;
 mod find;
@@ -10,6 +12,7 @@ mod local;
 mod location;
 mod new_files;
 mod remote;
+mod space;
 mod staged;
 mod writer;
 
@@ -22,6 +25,7 @@ pub use lease::Lease;
 pub use location::{Location, Url};
 pub use new_files::NewFiles;
 pub use remote::{part_name, stale_parts};
+pub use space::{Entry, Mount, Space, is_refusal, space};
 pub use staged::{Staged, check_replaceable, discard_all_staged};
 pub use writer::StagedWriter;
 
@@ -43,7 +47,7 @@ fn is_unique_name(text: &str) -> bool {
 /// An I/O error as people should see it, without its number.
 pub fn cause(error: &std::io::Error) -> String {
     let text = error.to_string();
-    text.split(" (os error").next().unwrap_or_default().split(" at path ").next().unwrap_or_default().into()
+    text.split(" (os error").next().unwrap_or_default().into()
 }
 
 /// Whether a remote store failed to answer, which is no fault of the script's.

@@ -1,10 +1,12 @@
 //! Where a file or folder is: on this machine, or at a URL.
 
+use crate::{space, space::RemoteMount};
 use std::{
     cmp::Ordering,
     ffi::OsString,
-    fmt, fs, io,
-    path::{Component, Path, PathBuf},
+    fmt, io,
+    path::{Path, PathBuf},
+    sync::Arc,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,13 +22,15 @@ pub struct Url {
     pub(crate) authority: String,
     /// Names between single slashes, with none at either end.
     pub(crate) key: String,
+    /// In a mount the key starts from the mount's top, and the rest is never shown.
+    pub(crate) mount: Option<Arc<RemoteMount>>,
 }
 
 impl Location {
     /// What a script in `folder` means by `path`.
     pub fn resolve(folder: &Path, path: impl AsRef<Path>) -> Location {
         let path = path.as_ref();
-        path.to_str().and_then(Url::parse).map_or_else(|| Location::Local(folder.join(path)), Location::Remote)
+        path.to_str().and_then(Url::parse).map_or_else(|| space().locate(folder.join(path)), Location::Remote)
     }
 
     /// The inverse of `to_string`.
@@ -75,7 +79,7 @@ impl Location {
     /// One spelling for all paths to the same place, whether or not it exists yet.
     pub fn real(&self) -> Location {
         match self {
-            Location::Local(path) => Location::Local(real_path(path)),
+            Location::Local(path) => Location::Local(space().real(path)),
             Location::Remote(url) if url.is_s3() => Location::Remote(Url { scheme: "s3".into(), ..url.clone() }),
             Location::Remote(_) => self.clone(),
         }
@@ -83,27 +87,18 @@ impl Location {
 
     pub fn exists(&self) -> io::Result<bool> {
         match self {
-            Location::Local(path) => Ok(path.exists()),
+            Location::Local(path) => Ok(space().look(path)?.is_some()),
             Location::Remote(url) => url.exists(),
         }
     }
 }
 
-fn real_path(path: &Path) -> PathBuf {
-    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
-    match (fs::canonicalize(path), path.parent(), path.components().next_back()) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(Component::Normal(name))) => real_path(parent).join(name),
-        (_, Some(parent), Some(Component::ParentDir)) => real_path(parent).parent().unwrap_or(Path::new("/")).into(),
-        _ => path.into(),
-    }
-}
-
 impl Url {
-    fn parse(text: &str) -> Option<Url> {
+    pub(crate) fn parse(text: &str) -> Option<Url> {
         let (scheme, rest) = text.split_once("://")?;
         let (authority, key) = rest.split_once('/').unwrap_or((rest, ""));
-        let root = Url { scheme: scheme.to_ascii_lowercase(), authority: authority.into(), key: String::new() };
+        let root =
+            Url { scheme: scheme.to_ascii_lowercase(), authority: authority.into(), key: String::new(), mount: None };
         (!scheme.is_empty() && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())).then(|| root.join(key))
     }
 
@@ -120,7 +115,7 @@ impl Url {
     }
 
     pub(crate) fn with_key(&self, key: String) -> Url {
-        Url { scheme: self.scheme.clone(), authority: self.authority.clone(), key }
+        Url { scheme: self.scheme.clone(), authority: self.authority.clone(), key, mount: self.mount.clone() }
     }
 
     /// Hadoop's users know S3 as `s3a`.
@@ -128,8 +123,8 @@ impl Url {
         self.scheme == "s3" || self.scheme == "s3a"
     }
 
-    pub(crate) fn store(&self) -> (&str, &str) {
-        (&self.scheme, &self.authority)
+    pub(crate) fn store(&self) -> (Option<&str>, &str, &str) {
+        (self.mount.as_ref().map(|mount| &*mount.name), &self.scheme, &self.authority)
     }
 }
 
@@ -149,8 +144,12 @@ impl PartialOrd for Url {
 impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Location::Local(path) if path.as_os_str().is_empty() => out.write_str("."),
             Location::Local(path) => path.display().fmt(out),
-            Location::Remote(Url { scheme, authority, key }) => write!(out, "{scheme}://{authority}/{key}"),
+            Location::Remote(Url { mount: Some(mount), key, .. }) => write!(out, "{}/{key}", mount.name),
+            Location::Remote(Url { scheme, authority, key, mount: None }) => {
+                write!(out, "{scheme}://{authority}/{key}")
+            }
         }
     }
 }

@@ -3,11 +3,12 @@
 use crate::{
     Location,
     local::{self, hidden::Hidden},
-    remote, unique_name,
+    remote, space,
+    space::Opening,
+    unique_name,
 };
 use std::{
-    env,
-    fs::{self, File, Permissions},
+    fs::{File, Permissions},
     io::{self, Write},
     mem,
     os::unix::fs::PermissionsExt,
@@ -60,7 +61,7 @@ impl NewFiles {
     }
 
     fn spool_file(&mut self) -> io::Result<PathBuf> {
-        let spool = self.spool.take().map_or_else(|| Hidden::new(&env::temp_dir(), true), Ok)?;
+        let spool = self.spool.take().map_or_else(|| Hidden::new(&space().spool_folder(), true), Ok)?;
         spool.file().set_permissions(Permissions::from_mode(0o700))?;
         Ok(self.spool.insert(spool).path().join(unique_name()))
     }
@@ -78,9 +79,9 @@ impl NewFiles {
             }
         }
         remote::upload_files(&spooled)?;
-        spooled.iter().try_for_each(|(path, _)| fs::remove_file(path))?;
+        spooled.iter().try_for_each(|(path, _)| space().remove_file(path))?;
         // After all are written, since a file system then commits them together.
-        paths.iter().try_for_each(|path| File::open(path)?.sync_all())?;
+        paths.iter().try_for_each(|path| space().file(path, Opening::Read)?.sync_all())?;
         local::sync_folders(paths.iter().map(PathBuf::as_path))
     }
 }
@@ -88,7 +89,7 @@ impl NewFiles {
 impl Unfinished {
     fn write_out(&mut self) -> io::Result<File> {
         let mut file = match mem::replace(&mut self.is_made, true) {
-            true => File::options().append(true).open(&self.path)?,
+            true => space().file(&self.path, Opening::Append)?,
             false => local::create_new(&self.path)?,
         };
         file.write_all(&mem::take(&mut self.held)).map(|()| file)

@@ -9,7 +9,8 @@ use weir_spec::UdfSignature;
 pub fn functions(folder: &Path, file: &Path) -> Result<Vec<UdfSignature>, Error> {
     let sandbox = Sandbox::new()?;
     let (control, mut functions) = (Control::new(&sandbox), Vec::new());
-    let inspect = || Loader { folder, sandbox: &sandbox, control: &control }.inspect(file).map(|all| functions = all);
+    let inspect =
+        || Loader { folder, sent: None, sandbox: &sandbox, control: &control }.inspect(file).map(|all| functions = all);
     supervise::run(&control, &Terminal::new(true), inspect, |error| super::report(Err(error)))?;
     Ok(functions)
 }

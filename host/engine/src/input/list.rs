@@ -4,7 +4,7 @@ use crate::{Error, Result, Status};
 use std::{collections::HashSet, io, path::Path};
 use weir_ql::{counted, script::Input};
 use weir_spec::{FormatName, ReadOptions};
-use weir_storage::{InputFile, Location, Reading};
+use weir_storage::{InputFile, Location, Reading, cause, is_refusal, space};
 
 /// A file or folder that an earlier statement wrote, so that nothing need be guessed about its lines.
 pub struct OwnOutput {
@@ -29,7 +29,9 @@ pub fn list(input: &Input, base: &Path, own: &[OwnOutput]) -> Result<Vec<Listed>
     let reading = if is_binary { Reading::Binary } else { Reading::Text(encoding.transpose()?) };
     let (mut files, mut listed) = (Vec::new(), HashSet::new());
     for pattern in &input.paths {
+        let unreadable = |error: &io::Error| format!("cannot read {}: {}", pattern.value, cause(error));
         if pattern.value == "-" {
+            space().standard_input().map_err(|error| pattern.span.error(unreadable(&error)))?;
             files.extend(
                 listed
                     .insert(Location::parse("-"))
@@ -38,15 +40,16 @@ pub fn list(input: &Input, base: &Path, own: &[OwnOutput]) -> Result<Vec<Listed>
             continue;
         }
         let is_relative = Location::parse(&pattern.value).as_local().is_some_and(Path::is_relative);
-        let place = || format!("paths are relative to the script's folder, {}", Location::Local(base.into()).real());
+        let place = || match space().is_confined() {
+            true => "paths start from the top of your files".into(),
+            false => format!("paths are relative to the script's folder, {}", Location::Local(base.into()).real()),
+        };
         let unfit = |message: String| {
             pattern.span.error(message).maybe_hint(nearest_file(base, &pattern.value).or(is_relative.then(place)))
         };
-        let all = weir_storage::find(base, &pattern.value).map_err(|error| {
-            Error::new(
-                status_of(&error),
-                unfit(format!("cannot read {}: {}", pattern.value, weir_storage::cause(&error))),
-            )
+        let all = weir_storage::find(base, &pattern.value).map_err(|error| match is_refusal(&error) {
+            true => pattern.span.error(unreadable(&error)).into(),
+            false => Error::new(status_of(&error), unfit(unreadable(&error))),
         })?;
         if all.is_empty() {
             return Err(unfit(format!("no file matches {}", pattern.value)).into());
@@ -92,9 +95,7 @@ pub fn status_of(error: &io::Error) -> Status {
 /// For a file that is missing, a hint that names one beside it.
 pub fn nearest_file(base: &Path, name: &str) -> Option<String> {
     let location = Location::resolve(base, name);
-    let path = location.as_local().filter(|path| !path.exists())?;
-    let beside = std::fs::read_dir(Path::new(".").join(path.parent()?)).ok()?;
-    let mut names: Vec<_> = beside.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
-    names.sort();
-    weir_ql::did_you_mean(path.file_name()?.to_str()?, names.iter().map(String::as_str))
+    let path = location.as_local().filter(|_| location.exists().is_ok_and(|exists| !exists))?;
+    let beside = space().names(path.parent()?).ok()?;
+    weir_ql::did_you_mean(path.file_name()?.to_str()?, beside.iter().filter_map(|(name, _)| name.to_str()))
 }

@@ -43,9 +43,10 @@ impl Scratch {
             file.write_all_at(bytes, place.start).map(|()| Stored::File(file, place))
         };
         self.memory.spilled.fetch_add(bytes.len() as u64, Ordering::Relaxed);
-        write().map_err(|error| {
-            Error::writing(format_args!("a scratch file in {}", self.memory.scratch.display()), &error)
-                .hint("name a folder with room: Set scratch = \"/data/tmp\"")
+        write().map_err(|error| match weir_storage::space().is_confined() {
+            true => Error::writing("a scratch file", &error),
+            false => Error::writing(format_args!("a scratch file in {}", self.memory.scratch.display()), &error)
+                .hint("name a folder with room: Set scratch = \"/data/tmp\""),
         })
     }
 

@@ -10,7 +10,7 @@ use weir_ql::{
     script::{Action, Output, OutputFile, Step},
 };
 use weir_spec::Encoding;
-use weir_storage::{Location, cause, check_replaceable, read_text, would_find};
+use weir_storage::{Location, cause, check_replaceable, read_text, space, would_find};
 
 pub struct Dependencies {
     /// For each step, the last earlier one that writes something it reads.
@@ -126,8 +126,5 @@ pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &st
 }
 
 fn is_other_than_layout(path: &Path) -> bool {
-    // Beyond this it is data, and not worth reading to make sure.
-    const LONGEST_COLUMN_FILE: u64 = 16 << 20;
-    let Some(file) = path.metadata().ok().filter(|metadata| metadata.is_file()) else { return false };
-    file.len() > LONGEST_COLUMN_FILE || !read_text(path).is_ok_and(|text| column_file::is_one(&text))
+    space().is_file(path) && !read_text(path).is_ok_and(|text| column_file::is_one(&text))
 }

@@ -2,15 +2,14 @@
 
 use crate::{Control, Result};
 use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
+    path::{Component, Path, PathBuf},
     sync::Arc,
 };
 use weir_kernels::{
     column::{Column, Texts},
     udf::to_buffers,
 };
+use weir_proto::{Schema, Search};
 use weir_ql::{
     Diagnostic,
     script::{Components, ProtoOptions, parse_signatures, unfit},
@@ -21,9 +20,13 @@ use weir_sandbox::{
     udf::{BoundUdf, JobUdfs, Limits, MOST_COMPONENT_BYTES},
 };
 use weir_spec::{Buffers, Constant, Messages, Type, UdfBinding, UdfSignature};
+use weir_storage::{cause, space};
 
+#[derive(Clone, Copy)]
 pub struct Loader<'a> {
     pub folder: &'a Path,
+    /// As in `Arguments`.
+    pub sent: Option<&'a Path>,
     pub sandbox: &'a Sandbox,
     pub control: &'a Control,
 }
@@ -39,23 +42,41 @@ fn limits(settings: &Settings) -> Limits {
     }
 }
 
-/// Gives nothing if the file is larger than `most`.
-fn read_at_most(path: &Path, most: u64) -> io::Result<Option<Vec<u8>>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(most + 1).read_to_end(&mut bytes)?;
-    Ok((bytes.len() as u64 <= most).then_some(bytes))
+/// A tenant's limits, with the usual ones where the operator gave none.
+pub fn with_usual_limits(settings: Settings) -> Settings {
+    let Limits { memory, timeout, stack, output, log } = limits(&settings);
+    Settings {
+        udf_memory: Some(memory),
+        udf_timeout: Some(timeout),
+        udf_stack: Some(stack),
+        udf_output: Some(output),
+        udf_log: Some(log),
+        ..settings
+    }
+}
+
+/// What a file that a script names is called when it is sent along. It stays inside the folder that it is put in.
+pub fn sent_name(path: &Path) -> PathBuf {
+    let name = |part| match part {
+        Component::Normal(name) => Some(name),
+        Component::CurDir => None,
+        Component::ParentDir => Some("_up".as_ref()),
+        Component::RootDir | Component::Prefix(_) => Some("_root".as_ref()),
+    };
+    path.components().filter_map(name).collect()
 }
 
 impl Components for Loader<'_> {
-    fn exists(&self, path: &Path) -> bool {
-        self.folder.join(path).exists()
+    fn exists(&self, path: &Path) -> weir_ql::Result<bool> {
+        let refused = |error| Diagnostic::new(format!("cannot read {}: {}", path.display(), cause(&error)));
+        Ok(space().look(&self.place(path)).map_err(refused)?.is_some())
     }
 
     fn schema(&self, options: &ProtoOptions, paths: &[String]) -> weir_ql::Result<Messages> {
-        let (search, name) = (weir_proto::Search { folder: self.folder, paths }, options.message.as_ref());
+        let name = options.message.as_ref();
         let (found, span) = match (&options.file, name) {
-            (Some(file), _) => (search.in_file(&file.value, name.map(|name| &name.value[..])), file.span),
-            (None, Some(name)) => (search.by_name(&name.value), name.span),
+            (Some(file), _) => (self.message_in(&file.value, name.map(|name| &name.value[..]), paths), file.span),
+            (None, Some(name)) => (self.message_named(&name.value, paths), name.span),
             (None, None) => {
                 return Err(Diagnostic::new("protobuf needs a schema").hint("name it: with (proto = \"schema.proto\")"));
             }
@@ -68,8 +89,7 @@ impl Components for Loader<'_> {
         path: &Path,
         settings: &Settings,
     ) -> std::result::Result<(String, Vec<UdfSignature<String>>), String> {
-        let wasm =
-            read_at_most(&self.folder.join(path), MOST_COMPONENT_BYTES).map_err(|error| weir_storage::cause(&error))?;
+        let wasm = space().read_at_most(&self.place(path), MOST_COMPONENT_BYTES).map_err(|error| cause(&error))?;
         let library = self
             .sandbox
             .add_library(wasm.ok_or_else(|| format!("it is larger than {} MiB", MOST_COMPONENT_BYTES >> 20))?);
@@ -80,11 +100,34 @@ impl Components for Loader<'_> {
 }
 
 impl Loader<'_> {
+    /// Where a column file, a component or a folder of them is.
+    pub(crate) fn place(&self, path: &Path) -> PathBuf {
+        let sent = self.sent.map(|sent| sent.join(sent_name(path)));
+        sent.filter(|sent| space().metadata(sent).is_ok()).unwrap_or_else(|| self.folder.join(path))
+    }
+
+    pub(crate) fn message_in(&self, file: &str, name: Option<&str>, paths: &[String]) -> weir_proto::Result<Schema> {
+        let sent_file = sent_name(file.as_ref()).to_string_lossy().into_owned();
+        self.among_sent(paths, |search| search.in_file(&sent_file, name))
+            .map_or_else(|| Search { folder: self.folder, paths }.in_file(file, name), Ok)
+    }
+
+    pub(crate) fn message_named(&self, name: &str, paths: &[String]) -> weir_proto::Result<Schema> {
+        self.among_sent(paths, |search| search.by_name(name))
+            .map_or_else(|| Search { folder: self.folder, paths }.by_name(name), Ok)
+    }
+
+    /// A sender includes only schemas that compile, so a failure means that this one is not among them.
+    fn among_sent(&self, paths: &[String], find: impl FnOnce(Search) -> weir_proto::Result<Schema>) -> Option<Schema> {
+        let paths: Vec<_> = paths.iter().map(|path| sent_name(path.as_ref()).to_string_lossy().into_owned()).collect();
+        find(Search { folder: self.sent?, paths: &paths }).ok()
+    }
+
     /// The functions of a component.
     pub fn inspect(&self, path: &Path) -> Result<Vec<UdfSignature>> {
         let signatures = self.load(path, &Settings::default()).and_then(|(_, signatures)| parse_signatures(signatures));
         self.control.check()?;
-        Ok(signatures.map_err(|cause| unfit(path, &cause))?)
+        Ok(signatures.map_err(|why| unfit(path, &why))?)
     }
 
     pub(crate) fn bind(&self, bindings: &[UdfBinding], settings: &Settings) -> Result<Arc<JobUdfs>> {
@@ -108,9 +151,10 @@ impl Loader<'_> {
         let (column, ty) = match constant {
             Constant::Value(value, ty) => (Column::repeat(value, ty, 1), ty),
             Constant::File(name, ty) => {
-                let unreadable = |cause: &str| Diagnostic::new(format!("cannot read {name}: {cause}"));
-                let bytes = read_at_most(&self.folder.join(name), limits.memory)
-                    .map_err(|error| unreadable(&weir_storage::cause(&error)))?;
+                let unreadable = |why: &str| Diagnostic::new(format!("cannot read {name}: {why}"));
+                let bytes = space()
+                    .read_at_most(&self.folder.join(name), limits.memory)
+                    .map_err(|error| unreadable(&cause(&error)))?;
                 let bytes = bytes
                     .ok_or_else(|| unreadable("it is larger than a function's memory").hint("raise `udf_memory`"))?;
                 if *ty == Type::String && str::from_utf8(&bytes).is_err() {

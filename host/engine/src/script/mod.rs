@@ -14,7 +14,7 @@ mod survey;
 
 pub use explain::{Explained, ExplainedFile, ExplainedInput};
 
-pub use loader::Loader;
+pub use loader::{Loader, sent_name};
 
 use crate::{
     Control, Error, Result,
@@ -39,7 +39,7 @@ use weir_ql::{
 };
 use weir_sandbox::Sandbox;
 use weir_spec::{Declared, Encoding, Type};
-use weir_storage::Location;
+use weir_storage::{Location, space};
 
 pub struct Script<'a> {
     pub text: &'a str,
@@ -79,19 +79,21 @@ impl<'a> Session<'a> {
         console: &'a dyn Console,
     ) -> Result<Session<'a>> {
         let Script { text, folder, arguments } = *script;
+        let loader = Loader { folder, sent: arguments.sent.as_deref(), sandbox, control };
+        let limits = arguments.limits.clone().or_else(|| space().is_confined().then(Default::default));
+        let arguments = &Arguments { limits: limits.map(loader::with_usual_limits), ..arguments.clone() };
         let column_files = RefCell::new(Vec::new());
         let read = |name: &str| {
-            let location = Location::resolve(folder, name);
-            if location.as_local().is_none() {
+            if Location::resolve(folder, name).as_local().is_none() && !space().is_confined() {
                 return Err(format!("cannot read {name}: a column file must be on this machine"));
             }
-            column_files.borrow_mut().push(location.real());
-            weir_storage::read_text(&folder.join(name)).map_err(|error| {
+            let path = loader.place(name.as_ref());
+            column_files.borrow_mut().push(Location::Local(path.clone()).real());
+            weir_storage::read_text(&path).map_err(|error| {
                 let nearest = nearest_file(folder, name).map(|hint| format!("; {hint}")).unwrap_or_default();
                 format!("cannot read {name}: {}{nearest}", weir_storage::cause(&error))
             })
         };
-        let loader = Loader { folder, sandbox, control };
         let resolved = script::resolve(text, arguments, &read, &loader);
         let mut steps = control.check().and(resolved.map_err(Error::from))?;
         for output in steps.iter_mut().flat_map(|step| &mut step.outputs) {
@@ -104,7 +106,7 @@ impl<'a> Session<'a> {
         let dependencies = conflicts::check(&steps, &column_files.borrow(), folder, text)?;
         let workers = Workers::new(sandbox, control);
         let (inputs, surveyed, overfull, targets) = Default::default();
-        let tables = Tables::new(folder);
+        let tables = Tables::new(loader);
         let mut session = Session {
             text,
             folder,

@@ -3,7 +3,7 @@
 use super::{Layout, Tables, layout::canonical};
 use crate::Result;
 use weir_catalog::{DEFAULT_PARTITION, Definition, ListPartition, Partitioning, Table};
-use weir_proto::{Schema, Search};
+use weir_proto::Schema;
 use weir_ql::{
     Diagnostic, Located, counted,
     script::{Context, Params, ProtoOptions},
@@ -92,15 +92,12 @@ impl Tables<'_> {
 
     /// Without a name of its own, the message is the one called `usual`, or else a file's only one.
     fn schema(&self, given: &ProtoOptions, usual: &str, context: &Context) -> Result<Schema> {
-        let (search, name) = (
-            Search { folder: self.folder, paths: context.paths() },
-            given.message.as_ref().map(|name| &name.value[..]),
-        );
+        let (loader, paths, name) = (self.loader, context.paths(), given.message.as_ref().map(|name| &name.value[..]));
         let found = match &given.file {
-            None => search.by_name(name.unwrap_or(usual)),
-            Some(file) => {
-                search.in_file(&file.value, name.or(Some(usual))).or_else(|_| search.in_file(&file.value, name))
-            }
+            None => loader.message_named(name.unwrap_or(usual), paths),
+            Some(file) => loader
+                .message_in(&file.value, name.or(Some(usual)), paths)
+                .or_else(|_| loader.message_in(&file.value, name, paths)),
         };
         found.map_err(|fault| given.file.iter().fold(Diagnostic::from(fault), |error, file| error.at(file.span)).into())
     }
@@ -113,7 +110,7 @@ impl Tables<'_> {
         let messages = schema.messages();
         let mut definition = Definition {
             name: name.value.clone(),
-            location: location.map(|path| Location::resolve(self.folder, &path.value).to_string()),
+            location: location.map(|path| Location::resolve(self.loader.folder, &path.value).to_string()),
             message: schema.name().into(),
             schema: schema.descriptors(),
             framing: given.framing.unwrap_or(Framing::Le32).to_string(),

@@ -6,25 +6,25 @@ mod layout;
 pub use change::Change;
 pub use layout::{Layout, message_columns};
 
-use crate::Result;
-use std::{collections::HashMap, path::Path};
+use crate::{Loader, Result};
+use std::collections::HashMap;
 use weir_catalog::{Catalog, Table};
 use weir_ql::{Located, settings::Settings, suggest};
 use weir_storage::Location;
 
 /// The tables as they are, or, while a script is checked, as its statements so far would leave them.
 pub struct Tables<'a> {
-    pub folder: &'a Path,
+    loader: Loader<'a>,
     foreseen: HashMap<(Location, String), Option<Table>>,
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(folder: &'a Path) -> Tables<'a> {
-        Tables { folder, foreseen: HashMap::new() }
+    pub fn new(loader: Loader<'a>) -> Tables<'a> {
+        Tables { loader, foreseen: HashMap::new() }
     }
 
     fn warehouse(&self, settings: &Settings) -> Location {
-        Location::resolve(self.folder, settings.warehouse.as_deref().unwrap_or("weir-warehouse"))
+        Location::resolve(self.loader.folder, settings.warehouse.as_deref().unwrap_or("weir-warehouse"))
     }
 
     pub fn catalog(&self, settings: &Settings) -> Catalog {

@@ -40,6 +40,10 @@ pub struct Arguments {
     pub earlier_queries: usize,
     /// Statements come one by one from standard input, so that cannot be read, and a parameter may be for a later one.
     pub in_shell: bool,
+    /// A tenant's settings begin as these, and can only be lowered.
+    pub limits: Option<Settings>,
+    /// The folder of the column files, schemas and components that came with the script. They are looked for there first.
+    pub sent: Option<PathBuf>,
 }
 
 pub struct Step {
@@ -140,7 +144,7 @@ pub fn resolve(
         context: Context { params: arguments.params.clone(), ..Context::default() },
         input: None,
         folder: None,
-        settings: Settings::default(),
+        settings: arguments.limits.clone().unwrap_or_default(),
     };
     state.context.params.clock.now = jiff::Timestamp::now().as_microsecond();
     state.override_settings()?;
@@ -194,7 +198,7 @@ impl State<'_> {
             }
             Statement::Set(ast::Setting { name, values }) => {
                 let values = values.iter().map(|value| Ok(params.plain(value)?.value)).collect::<Result<Vec<_>>>()?;
-                self.settings.set(&name.value, &values.join(", ")).map_err(|error| error.at(name.span))?;
+                self.set(&name.value, &values.join(", ")).map_err(|error| error.at(name.span))?;
                 self.override_settings()?;
             }
             Statement::Param(name, default) => {
@@ -255,8 +259,13 @@ impl State<'_> {
         self.steps.push(Step { span, action, inputs, outputs, rejects: Vec::new(), settings: self.settings.clone() });
     }
 
+    fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        self.settings.set(name, value)?;
+        self.arguments.limits.as_ref().map_or(Ok(()), |limits| self.settings.check_within(limits))
+    }
+
     fn override_settings(&mut self) -> Result<()> {
-        self.arguments.settings.iter().try_for_each(|(name, value)| self.settings.set(name, value))?;
+        self.arguments.settings.iter().try_for_each(|(name, value)| self.set(name, value))?;
         self.context.params.clock.zone = self.settings.timezone.clone();
         Ok(())
     }

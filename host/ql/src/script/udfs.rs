@@ -7,12 +7,17 @@ use crate::{
     suggest,
     syntax::{ast::Word, parse_type},
 };
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 use weir_spec::{Type, UdfKind, UdfParameter, UdfSignature, excerpt, fold_case, printable};
 
 /// Finds and loads components and schemas. Paths are relative to the script's folder.
 pub trait Components {
-    fn exists(&self, path: &Path) -> bool;
+    /// Fails where the script may not look.
+    fn exists(&self, path: &Path) -> Result<bool>;
 
     /// The message that the options name, looked for in the script's folder and then in `paths`.
     fn schema(&self, options: &super::ProtoOptions, paths: &[String]) -> Result<weir_spec::Messages>;
@@ -53,7 +58,7 @@ impl Udfs {
     }
 
     pub(super) fn add_path(&mut self, path: Word, components: &dyn Components) -> Result<()> {
-        if !components.exists(path.value.as_ref()) {
+        if !components.exists(path.value.as_ref()).map_err(|error| error.at(path.span))? {
             return Err(path
                 .span
                 .error(format!("there is no {}", path.value))
@@ -69,7 +74,9 @@ impl Udfs {
             .iter()
             .map(Path::new)
             .map(|path| if path.ends_with(name) { path.into() } else { path.join(name) });
-        let Some(path) = [name.into()].into_iter().chain(added).find(|path| components.exists(path)) else {
+        let present = |path: PathBuf| components.exists(&path).map(|exists| exists.then_some(path)).transpose();
+        let found = [name.into()].into_iter().chain(added).find_map(present).transpose();
+        let Some(path) = found.map_err(|error| error.at(span))? else {
             let places: String = self.paths.iter().map(|path| format!(", nor in {path}")).collect();
             let error = span.error(format!("{name} is not in the script's folder{places}"));
             return Err(error.hint("`AddPath \"folder\"` adds a place to look; `weir udf build` makes a component"));

@@ -1,11 +1,15 @@
 //! Unfinished files and folders. Each is locked while its run lives, so a later run can tell what a killed one left.
 
 use super::{create_new, if_present};
-use crate::{is_unique_name, unique_name};
+use crate::{
+    is_unique_name, space,
+    space::{Kind, Opening},
+    unique_name,
+};
 use parking_lot::Mutex;
 use std::{
     collections::BTreeMap,
-    fs::{self, File},
+    fs::File,
     io,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
@@ -42,7 +46,7 @@ impl Hidden {
             loop {
                 let path = folder.join(format!("{PREFIX}{}{SUFFIX}", unique_name()));
                 let made = match is_folder {
-                    true => fs::create_dir(&path).and_then(|()| if_present(File::open(&path)))?,
+                    true => space().make_folder(&path).and_then(|()| if_present(space().file(&path, Opening::Read)))?,
                     false => Some(create_new(&path)?),
                 };
                 if let Some(locked) = made.filter(hold) {
@@ -78,7 +82,7 @@ pub fn hold(file: &File) -> bool {
 /// The file, locked, if the run that held it is dead.
 pub fn take_over(path: &Path) -> Option<File> {
     // NFS locks only what is open for writing, which a folder cannot be.
-    let file = File::options().read(true).write(true).open(path).or_else(|_| File::open(path)).ok()?;
+    let file = space().file(path, Opening::ReadWrite).or_else(|_| space().file(path, Opening::Read)).ok()?;
     file.try_lock().is_ok().then_some(file)
 }
 
@@ -95,16 +99,17 @@ fn sweep(folder: &Path) {
         let middle = name.strip_prefix(PREFIX).and_then(|name| name.strip_suffix(SUFFIX));
         middle.is_some_and(is_unique_name)
     };
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().to_str().is_some_and(is_hidden)
-            && entry.file_type().is_ok_and(|kind| kind.is_file() || kind.is_dir())
-            && let Some(_locked) = take_over(&entry.path())
+    let names = space().names(folder).into_iter().flatten();
+    for (name, kind) in names.filter(|(name, _)| name.to_str().is_some_and(is_hidden)) {
+        let path = folder.join(name);
+        if (kind == Kind::Folder || space().is_file(&path))
+            && let Some(_locked) = take_over(&path)
         {
-            remove(&entry.path());
+            remove(&path);
         }
     }
 }
 
 fn remove(path: &Path) {
-    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+    let _ = space().remove_file(path).or_else(|_| space().remove_folder(path));
 }

@@ -5,27 +5,31 @@ use super::{
     if_present,
 };
 use crate::{
-    Location,
+    Location, space,
+    space::Opening,
     staged::{SUCCESS, check_earlier_result, wrong_kind},
     unique_name,
     writer::Sink,
 };
-use rustix::fs::{CWD, RenameFlags, renameat_with};
+use cap_std::fs::MetadataExt;
+use rustix::fs::RenameFlags;
 use std::{
-    fs::{self, File},
+    ffi::OsString,
+    fs::{File, Permissions},
     io::{self, Write},
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
 const WRITE_BEHIND: u64 = 4 << 20;
 
 pub fn check_replaceable(target: &Path, is_folder: bool) -> io::Result<()> {
-    match if_present(target.metadata())?.map(|metadata| metadata.is_dir()) {
+    space().check_writable(target)?;
+    match if_present(space().metadata(target))?.map(|metadata| metadata.is_dir()) {
         Some(is_dir) if is_dir != is_folder => Err(wrong_kind(is_folder)),
         Some(true) => {
-            let named =
-                |entry: fs::DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry.path().is_file());
-            let entries = fs::read_dir(target)?.map(|entry| entry.map(named)).collect::<io::Result<Vec<_>>>()?;
+            let named = |name: &OsString| (name.to_string_lossy().into_owned(), space().is_file(&target.join(name)));
+            let entries: Vec<_> = space().names(target)?.iter().map(|(name, _)| named(name)).collect();
             check_earlier_result(entries.iter().map(|(name, is_file)| (&**name, *is_file)))
         }
         _ => Ok(()),
@@ -45,16 +49,18 @@ pub struct Staged {
 impl Staged {
     pub fn new(target: &Path, is_folder: bool) -> io::Result<Staged> {
         let (existing, mut staged) =
-            (target.metadata().ok(), Staged { target: target.into(), hidden: None, parts: None, shared: None });
+            (space().look(target)?, Staged { target: target.into(), hidden: None, parts: None, shared: None });
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
             return Ok(staged);
         }
         // New folders wait for the commit, so that a failure leaves none behind.
-        let folder = target.ancestors().skip(1).find(|folder| folder.exists());
+        let folder = target.ancestors().skip(1).find(|folder| space().metadata(folder).is_ok());
         let folder = folder.ok_or_else(|| io::Error::other("it is not a file's name"))?;
         let hidden = Hidden::new(folder, is_folder)?;
         // What was private stays private.
-        existing.map_or(Ok(()), |metadata| hidden.file().set_permissions(writable(metadata.permissions())))?;
+        existing.map_or(Ok(()), |metadata| {
+            hidden.file().set_permissions(Permissions::from_mode(metadata.mode() | 0o200))
+        })?;
         (staged.hidden, staged.parts) = (Some(hidden), is_folder.then(Vec::new));
         Ok(staged)
     }
@@ -79,37 +85,33 @@ impl Staged {
 
     pub fn adopt(&mut self, name: &str, part_extension: &str) -> io::Result<()> {
         let part = self.shared.as_ref().ok_or(io::ErrorKind::NotFound)?.path().join(name);
-        fs::rename(part, self.next_path(part_extension))
+        space().rename(&part, &self.next_path(part_extension), RenameFlags::empty())
     }
 
     pub fn sink(&mut self, part_extension: &str) -> io::Result<Box<dyn Sink>> {
         let path = self.next_path(part_extension);
-        let file = File::options().write(true).create(self.parts.is_some()).open(path)?;
-        Ok(Box::new(Target { file, written: 0, started: self.target.is_file().then_some(0) }))
+        let file = space().file(&path, if self.parts.is_some() { Opening::CreateNew } else { Opening::Write })?;
+        Ok(Box::new(Target { file, written: 0, started: space().is_file(&self.target).then_some(0) }))
     }
 
     pub fn seal(&self) -> io::Result<()> {
         let (Some(hidden), Some(parts)) = (&self.hidden, &self.parts) else { return Ok(()) };
-        fs::write(hidden.path().join(SUCCESS), parts.iter().map(|part| format!("{part}\n")).collect::<String>())
+        let list: String = parts.iter().map(|part| format!("{part}\n")).collect();
+        space().file(&hidden.path().join(SUCCESS), Opening::CreateNew)?.write_all(list.as_bytes())
     }
 
     pub fn commit(self) -> io::Result<()> {
         let Some(hidden) = &self.hidden else { return Ok(()) };
         check_replaceable(&self.target, self.parts.is_some())?;
         unless_ending(|_| {
-            if self.parts.is_none() || !self.target.exists() {
-                self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
-                return fs::rename(hidden.path(), &self.target);
+            if self.parts.is_none() || !space().is_folder(&self.target) {
+                self.target.parent().map_or(Ok(()), |folder| space().make_folders(folder))?;
+                return space().rename(hidden.path(), &self.target, RenameFlags::empty());
             }
             // The old result takes the hidden name, and goes when this is dropped.
-            Ok(renameat_with(CWD, hidden.path(), CWD, &self.target, RenameFlags::EXCHANGE)?)
+            space().rename(hidden.path(), &self.target, RenameFlags::EXCHANGE)
         })
     }
-}
-
-fn writable(permissions: fs::Permissions) -> fs::Permissions {
-    use std::os::unix::fs::PermissionsExt;
-    fs::Permissions::from_mode(permissions.mode() | 0o200)
 }
 
 /// Before a file replaces another, the system starts writing all of it to disk. If that is started as the bytes come,

@@ -28,6 +28,20 @@ pub fn to_io(error: Error) -> io::Error {
     io::Error::new(kind, cause)
 }
 
+/// For a tenant. A store's own words may name its address, a bucket, a path or an account.
+pub fn without_details(error: io::Error) -> io::Error {
+    let cause = match error.kind() {
+        ErrorKind::StaleNetworkFileHandle => return changed(),
+        ErrorKind::NotFound => "there is no such file or folder",
+        ErrorKind::AlreadyExists => "it is there already",
+        ErrorKind::PermissionDenied => "the mount's store denies it",
+        ErrorKind::StorageFull => "the mount's store is full",
+        ErrorKind::NetworkDown => "the mount's store failed",
+        _ => "the mount's store refuses it; the server's operator can see why",
+    };
+    io::Error::new(error.kind(), cause)
+}
+
 /// The innermost message, without XML or a Java stack trace.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);

@@ -1,7 +1,7 @@
 //! Listing, and small files that are read and written whole.
 
 use super::Store;
-use crate::{Found, Location, Url, files::Wanted, input::is_changed, local::if_present};
+use crate::{Entry, Found, Location, Url, files::Wanted, input::is_changed, local::if_present};
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::{ObjectMeta, ObjectStoreExt, PutMode, PutPayload, UpdateVersion};
 use std::{collections::HashSet, io, time::Duration};
@@ -24,6 +24,25 @@ impl Url {
     pub(crate) fn exists(&self) -> io::Result<bool> {
         let store = Store::of(self)?;
         store.wait(async { Ok(store.head(self).await?.is_some() || !store.entries(self).await?.is_empty()) })
+    }
+
+    pub(crate) fn head(&self) -> io::Result<Option<Found>> {
+        let store = Store::of(self)?;
+        store.wait(store.head(self))
+    }
+
+    pub(crate) fn entries(&self) -> io::Result<Vec<Entry>> {
+        let store = Store::of(self)?;
+        let entries = store.wait(store.entries(self))?;
+        if entries.is_empty() && !self.key.is_empty() {
+            return Err(io::Error::new(io::ErrorKind::NotFound, "there is no such folder"));
+        }
+        let file = |(url, found): &(Url, Found)| Entry {
+            size: found.size,
+            modified: Some(found.modified),
+            ..Entry::folder(url.name())
+        };
+        Ok(entries.files.iter().map(file).chain(entries.folders.iter().map(|url| Entry::folder(url.name()))).collect())
     }
 
     pub(crate) fn list(&self, wanted: Wanted) -> io::Result<Vec<Found>> {
@@ -122,6 +141,7 @@ impl Store {
     }
 
     pub async fn put(&self, url: &Url, payload: PutPayload, mode: PutMode) -> io::Result<()> {
+        self.check_writable()?;
         let object = url.object()?;
         self.retried(|| self.once(self.objects.put_opts(&object, payload.clone(), mode.clone().into()))).await.map(drop)
     }
@@ -138,6 +158,7 @@ impl Store {
     }
 
     pub async fn delete(&self, files: &[&Url]) -> io::Result<()> {
+        self.check_writable()?;
         let objects = files.iter().map(|url| url.object()).collect::<io::Result<Vec<_>>>()?;
         let delete = || async {
             let mut deleted = self.objects.delete_stream(stream::iter(objects.clone()).map(Ok).boxed());

@@ -16,9 +16,12 @@ pub use result::{part_name, stale_parts};
 pub use staged::{Staged, check_replaceable};
 pub use upload::{abort_all, upload_files};
 
-use crate::{Url, is_outage};
+use crate::{
+    Url, is_outage, space,
+    space::{Refusal, RemoteMount},
+};
 use hdfs_native_object_store::HdfsObjectStoreBuilder;
-use object_store::{ObjectStore, path::Path};
+use object_store::{ObjectStore, path::Path, prefix::PrefixStore};
 use parking_lot::Mutex;
 use std::{
     collections::BTreeMap,
@@ -37,10 +40,11 @@ const MOST_ATTEMPTS: u32 = 3;
 /// How many small requests one caller has under way.
 const AT_ONCE: usize = 16;
 
-/// A bucket, or a cluster's file system.
+/// A bucket or a cluster's file system, or as much of one as a mount shows.
 #[derive(Clone)]
 struct Store {
     objects: Arc<dyn ObjectStore>,
+    mount: Option<Arc<RemoteMount>>,
     runtime: &'static Runtime,
     /// How long it may be silent.
     stall: Duration,
@@ -50,6 +54,15 @@ struct Store {
 
 impl Store {
     fn of(url: &Url) -> io::Result<Store> {
+        space().admit_url(url)?;
+        let Some(mount) = &url.mount else { return Store::whole(url) };
+        let (Ok(whole), Ok(prefix)) = (Store::whole(url), Path::parse(&mount.prefix)) else {
+            return Err(Refusal::Gone(mount.name.clone()).into());
+        };
+        Ok(Store { objects: Arc::new(PrefixStore::new(whole.objects, prefix)), mount: Some(mount.clone()), ..whole })
+    }
+
+    fn whole(url: &Url) -> io::Result<Store> {
         static STORES: Mutex<BTreeMap<(String, String), Store>> = Mutex::new(BTreeMap::new());
         let (mut stores, key) = (STORES.lock(), (url.scheme.clone(), url.authority.clone()));
         if !stores.contains_key(&key) {
@@ -62,11 +75,15 @@ impl Store {
         let (Url { scheme, authority, .. }, stall) = (url, stall()?);
         if url.is_s3() {
             let objects = Arc::new(s3::bucket(authority, stall)?);
-            return Ok(Store { objects, runtime: runtime()?, stall, patience: stall * (STALLS_TO_RETRY + 2) });
+            return Ok(Store {
+                objects,
+                mount: None,
+                runtime: runtime()?,
+                stall,
+                patience: stall * (STALLS_TO_RETRY + 2),
+            });
         }
-        if scheme != "hdfs" && scheme != "viewfs" {
-            return Err(wrong(format!("weir knows s3:// and hdfs:// URLs, and not {scheme}://")));
-        }
+        check_scheme(url)?;
         let runtime = runtime()?;
         let builder = HdfsObjectStoreBuilder::new().with_url(format!("{scheme}://{authority}/"));
         let objects = builder.with_io_runtime(runtime.handle().clone()).build().map_err(|error| {
@@ -75,7 +92,13 @@ impl Store {
                 "{cause}; write hdfs://host:port/path, or set HADOOP_CONF_DIR to the cluster's configuration"
             ))
         })?;
-        Ok(Store { objects: Arc::new(objects), runtime, stall, patience: stall })
+        Ok(Store { objects: Arc::new(objects), mount: None, runtime, stall, patience: stall })
+    }
+
+    /// Whatever begins to change the store asks first.
+    fn check_writable(&self) -> io::Result<()> {
+        let read_only = self.mount.as_ref().filter(|mount| mount.read_only);
+        read_only.map_or(Ok(()), |mount| Err(Refusal::ReadOnly(mount.name.clone()).into()))
     }
 
     fn wait<T>(&self, work: impl Future<Output = T>) -> T {
@@ -90,7 +113,8 @@ impl Store {
     async fn once<T>(&self, call: impl Future<Output = object_store::Result<T>>) -> io::Result<T> {
         let silent = || format!("the store did not answer in {}", humantime::format_duration(self.patience));
         let answer = tokio::time::timeout(self.patience, call).await;
-        answer.map_err(|_| io::Error::new(ErrorKind::NetworkDown, silent()))?.map_err(errors::to_io)
+        let answer = answer.map_err(|_| io::Error::new(ErrorKind::NetworkDown, silent()))?.map_err(errors::to_io);
+        if self.mount.is_some() { answer.map_err(errors::without_details) } else { answer }
     }
 
     /// For work that is safe to repeat. S3's client does not retry a listing that is cut, and HDFS's retries little.
@@ -115,6 +139,13 @@ impl Url {
 
     fn name(&self) -> &str {
         self.key.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+pub fn check_scheme(url: &Url) -> io::Result<()> {
+    match &*url.scheme {
+        "s3" | "s3a" | "hdfs" | "viewfs" => Ok(()),
+        scheme => Err(wrong(format!("weir knows s3:// and hdfs:// URLs, and not {scheme}://"))),
     }
 }
 

@@ -61,6 +61,7 @@ fn client_options(stall: Duration, variables: &Variables) -> io::Result<ClientOp
     }
     if let Some(path) = variables.get("AWS_CA_BUNDLE") {
         let unfit = |cause| wrong(format!("AWS_CA_BUNDLE names {path}: {cause}"));
+        #[expect(clippy::disallowed_methods, reason = "the operator names it")]
         let pem = fs::read(path).map_err(|error| unfit(crate::cause(&error)))?;
         let certificates = Certificate::from_pem_bundle(&pem).map_err(|error| unfit(root_cause(&error)))?;
         options = certificates.into_iter().fold(options, ClientOptions::with_root_certificate);

@@ -22,6 +22,7 @@ use std::{
 
 pub fn check_replaceable(target: &Url, is_folder: bool) -> io::Result<()> {
     let store = Store::of(target)?;
+    store.check_writable()?;
     store.wait(replaced_files(&store, target, is_folder)).map(drop)
 }
 

@@ -1,7 +1,7 @@
 //! Sends a file in pieces while it is written. Nobody sees it until it is completed, and dropping it aborts it.
 
 use super::Store;
-use crate::{Url, unique_name};
+use crate::{Url, space, space::Opening, unique_name};
 use futures::{StreamExt, TryStreamExt, future::join_all, stream};
 use object_store::{
     Attribute, Attributes, GetOptions, MultipartUpload, ObjectStoreExt, PutMode, PutMultipartOptions, path::Path,
@@ -10,7 +10,6 @@ use parking_lot::Mutex;
 use std::{
     borrow::Cow,
     collections::{BTreeMap, VecDeque},
-    fs::{self, File},
     io::{self, Write},
     mem,
     path::PathBuf,
@@ -84,8 +83,10 @@ pub struct Upload {
 
 impl Upload {
     pub fn new(url: Url) -> io::Result<Upload> {
+        let store = Store::of(&url)?;
+        store.check_writable()?;
         Ok(Upload {
-            store: Store::of(&url)?,
+            store,
             url,
             id: unique_name(),
             held: Vec::new(),
@@ -209,16 +210,18 @@ pub fn upload_files(files: &[(PathBuf, Url)]) -> io::Result<()> {
     let Some((_, first)) = files.first() else { return Ok(()) };
     let (store, mut small) = (Store::of(first)?, Vec::new());
     for (path, url) in files {
-        if path.metadata()?.len() < SMALL_FILE {
+        if space().metadata(path)?.len() < SMALL_FILE {
             small.push((path, url));
             continue;
         }
         let mut upload = Upload::new(url.clone())?;
-        io::copy(&mut File::open(path)?, &mut upload)?;
+        io::copy(&mut space().file(path, Opening::Read)?, &mut upload)?;
         upload.seal(true).and_then(|()| upload.settle())?;
         store.wait(upload.complete())?;
     }
-    let put = async |path: &PathBuf, url: &Url| store.put(url, fs::read(path)?.into(), PutMode::Overwrite).await;
+    let put = async |path: &PathBuf, url: &Url| {
+        store.put(url, space().read_at_most(path, u64::MAX)?.unwrap_or_default().into(), PutMode::Overwrite).await
+    };
     store
         .wait(stream::iter(small).map(|(path, url)| put(path, url)).buffer_unordered(SMALL_FILES_AT_ONCE).try_collect())
 }

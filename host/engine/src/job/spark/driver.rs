@@ -1,5 +1,7 @@
 //! Starts `driver.py` through `spark-submit`, and gives it commands.
 
+#![expect(clippy::disallowed_methods, reason = "its files are its own, and a tenant has no Spark")]
+
 use super::{Spark, executor::COMPLAINT, frames};
 use crate::{Control, Error, Result, Status};
 use rustix::process::{Pid, Signal, kill_process};
