@@ -5,7 +5,8 @@ use super::{
     *,
 };
 use crate::support::numbers;
-use std::{io::Write, process::Stdio, thread, time::Duration};
+use std::{io::Write, process::Stdio, sync::Barrier, thread, time::Duration};
+use weir_storage::Staged;
 
 const COPY_PIPE: &str = "Select * from '-' tofile '@/out.csv'";
 const READ_PARTS: &str = "Process count(*) as rows, sum(n) as total from '@/parts/part-*'";
@@ -141,4 +142,27 @@ fn of_two_attempts_at_one_result_the_slower_cannot_damage_the_other() {
     faster.printed();
     Outcome::from(slower.wait_with_output().unwrap()).assert_ends(1, &["another run"]);
     assert_eq!((place.run(READ_PARTS).printed(), place.names().len()), (&*totals(30), 5));
+}
+
+#[test]
+#[ignore = "needs services"]
+fn commits_at_the_same_moment_leave_one_whole_result() {
+    for place in [Place::s3(), Place::hdfs()].map(with_older_parts) {
+        for _ in 0..8 {
+            let (target, ready) = (place.root.join("parts"), Barrier::new(3));
+            let commit = |rows: usize| {
+                let mut staged = Staged::new(&target, true).unwrap();
+                let mut part = staged.writer("csv").unwrap();
+                part.write(numbers(rows).as_bytes()).and_then(|()| part.finish()).and_then(|()| staged.seal()).unwrap();
+                ready.wait();
+                staged.commit().map(|()| totals(rows)).map_err(|error| error.to_string())
+            };
+            let outcomes: Vec<_> = thread::scope(|scope| {
+                let runs = [1, 2, 3].map(|rows| scope.spawn(move || commit(rows)));
+                runs.into_iter().map(|run| run.join().unwrap()).collect()
+            });
+            let read = place.run(READ_PARTS).printed().to_owned();
+            assert!(outcomes.contains(&Ok(read.clone())), "{read} is in {target} after {outcomes:?}");
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! What a store's errors mean, in a line.
 
 use crate::input::changed;
+use hdfs_native::HdfsError;
 use object_store::Error;
 use std::io::{self, ErrorKind};
 
@@ -10,10 +11,12 @@ const STATUS: &str = "status code: ";
 pub fn to_io(error: Error) -> io::Error {
     let (cause, whole) = (root_cause(&error), error.to_string());
     let status = whole.split_once(STATUS).and_then(|(_, rest)| rest.get(..3)?.parse::<u16>().ok());
+    let is_java_not_found = matches!(root(&error).downcast_ref(), Some(HdfsError::RPCError(class, _)) if class == "java.io.FileNotFoundException");
     let kind = match (&error, status) {
         (Error::Precondition { .. }, _) => return changed(),
         _ if whole.contains("NoSuchBucket") => ErrorKind::InvalidInput,
         (Error::NotFound { .. }, _) => ErrorKind::NotFound,
+        _ if is_java_not_found => ErrorKind::NotFound,
         (Error::AlreadyExists { .. }, _) => ErrorKind::AlreadyExists,
         (_, Some(401 | 403)) => ErrorKind::PermissionDenied,
         _ if cause.starts_with("Permission denied") => ErrorKind::PermissionDenied,
@@ -42,13 +45,15 @@ pub fn without_details(error: io::Error) -> io::Error {
     io::Error::new(error.kind(), cause)
 }
 
+fn root<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error)
+}
+
 /// The innermost message, without XML or a Java stack trace.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+    let root = root(error);
     let text = match root.downcast_ref() {
-        Some(hdfs_native::HdfsError::RPCError(_, message) | hdfs_native::HdfsError::FatalRPCError(_, message)) => {
-            message.clone()
-        }
+        Some(HdfsError::RPCError(_, message) | HdfsError::FatalRPCError(_, message)) => message.clone(),
         _ => root.to_string(),
     };
     let element = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);

@@ -3,6 +3,7 @@
 mod errors;
 mod files;
 mod find;
+mod publish;
 mod reader;
 mod result;
 mod s3;

@@ -2,6 +2,7 @@
 
 use super::{
     AT_ONCE, Store,
+    publish::publish,
     result::{is_named_for_a_run, part_name},
     upload::{SMALL_FILES_AT_ONCE, Upload},
 };
@@ -12,7 +13,7 @@ use crate::{
     writer::Sink,
 };
 use futures::{StreamExt, stream};
-use object_store::{PutMode, UpdateVersion};
+use object_store::UpdateVersion;
 use parking_lot::Mutex;
 use std::{
     io::{self, Write},
@@ -37,8 +38,10 @@ async fn replaced_files(store: &Store, target: &Url, is_folder: bool) -> io::Res
     }
     let files: Vec<_> = entries.files.into_iter().map(|(url, _)| url).collect();
     // HDFS's uploads are hidden files, which a kill leaves behind.
-    let is_leftover =
-        |name: &str| is_named_for_a_run(name.trim_start_matches('.')) || name.starts_with(&format!(".{SUCCESS}.tmp"));
+    let is_leftover = |name: &str| {
+        let shown = name.trim_start_matches('.');
+        is_named_for_a_run(shown) || shown != name && shown.starts_with(&format!("{SUCCESS}.tmp"))
+    };
     let names = files.iter().map(|url| (url.name(), true)).filter(|(name, _)| !is_leftover(name));
     check_earlier_result(names.chain(entries.folders.iter().map(|url| (url.name(), false))))?;
     Ok(files.into_iter().filter(|url| url.name() != SUCCESS).collect())
@@ -125,18 +128,11 @@ impl Staged {
         let mut own: Vec<_> = parts.iter().map(|part| &part.url).chain(&adopted).collect();
         own.sort();
         let list: String = own.iter().map(|part| format!("{}\n", part.name())).collect();
-        let publish = async {
+        let published = async {
             completed?;
-            let mode = match &before {
-                None => PutMode::Create,
-                Some((_, version)) if self.target.is_s3() => PutMode::Update(version.clone()),
-                // HDFS has no such condition, so a moment is left between looking and writing.
-                Some(_) if store.read(&success).await? == before => PutMode::Overwrite,
-                Some(_) => return Ok(Ok(false)),
-            };
-            io::Result::Ok(store.put_if(&success, list.as_bytes(), mode).await)
+            io::Result::Ok(publish(store, &self.target, before, list.as_bytes()).await)
         };
-        let failure = match publish.await {
+        let failure = match published.await {
             Ok(Ok(true)) => {
                 // The result stands whether or not this works, and the next one tries again.
                 let unlisted = replaced.iter().filter(|url| own.binary_search(url).is_err());
