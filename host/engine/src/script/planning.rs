@@ -43,9 +43,8 @@ impl Session<'_> {
     pub(super) fn plan_alone(&self, index: usize, inputs: &Inputs) -> Result<(Job, Planned)> {
         let (job, planned) = match self.plan(&[index], inputs) {
             Err(error) if error.diagnostic.is_unknown_name => {
-                let is_unsearched = |read: Read| {
-                    self.schema(read).is_sample && read.input.schema.has_keys && read.input.schema.inferred
-                };
+                let is_unsearched =
+                    |read: Read| self.is_sample(read) && read.input.schema.has_keys && read.input.schema.inferred;
                 return match Read::all(index, inputs)
                     .find(|&read| is_unsearched(read) && read.input.can_be_read_again())
                 {

@@ -64,8 +64,8 @@ impl<'a> Session<'a> {
             if error.overfull && can_repeat && self.overfull.borrow_mut().insert(step) {
                 continue;
             }
-            let misread = Read::all(step, inputs)
-                .find(|&read| error.misfit && read.at == error.input && self.schema(read).is_sample);
+            let misread =
+                Read::all(step, inputs).find(|&read| error.misfit && read.at == error.input && self.is_sample(read));
             let Some(read) = misread else { return Err(error) };
             if !can_repeat || staged.outputs.iter().flatten().any(Output::has_printed) {
                 return Err(too_late_to_widen(error, can_repeat));

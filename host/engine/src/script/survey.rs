@@ -36,6 +36,10 @@ impl Session<'_> {
         self.surveyed.borrow().get(&(read.step, read.at)).unwrap_or(&read.input.schema).clone()
     }
 
+    pub(super) fn is_sample(&self, read: Read) -> bool {
+        self.surveyed.borrow().get(&(read.step, read.at)).unwrap_or(&read.input.schema).is_sample
+    }
+
     pub(super) fn tolerates(&self, read: Read) -> bool {
         self.declared(read).on_error.action != ErrorAction::Fail
     }
@@ -48,7 +52,7 @@ impl Session<'_> {
     }
 
     pub(super) fn can_survey(&self, read: Read) -> bool {
-        self.schema(read).is_sample && read.input.can_be_read_again()
+        self.is_sample(read) && read.input.can_be_read_again()
     }
 
     /// What the sample has not shown can wait until it is met, unless rows may have been printed by then. Markers cannot
