@@ -7,9 +7,11 @@ use protox::{
     file::{File, FileResolver, GoogleFileResolver},
 };
 use std::{
-    cell::Cell,
+    cell::RefCell,
+    collections::HashSet,
     io,
     path::{Component, Path, PathBuf},
+    rc::Rc,
 };
 use weir_spec::{Fault, excerpt};
 use weir_storage::{Location, cause, read_text, space};
@@ -27,13 +29,39 @@ impl Search<'_> {
         [self.folder.join(".")].into_iter().chain(self.paths.iter().map(|path| self.folder.join(path)))
     }
 
+    pub fn file(&self, file: &str) -> Option<PathBuf> {
+        let mut paths = self.places().map(|place| if place.ends_with(file) { place } else { place.join(file) });
+        paths.find(|path| space().is_file(path))
+    }
+
+    fn all_files(&self) -> Vec<PathBuf> {
+        let (mut files, mut seen) = (Vec::new(), HashSet::new());
+        self.places().enumerate().for_each(|(at, place)| list(&place, if at == 0 { 1 } else { 8 }, &mut files));
+        files.retain(|path| seen.insert(Location::Local(path.clone()).real()));
+        files
+    }
+
+    /// The files that may have this message. The others may be broken without harm.
+    pub fn files_that_mention(&self, message: &str) -> Vec<PathBuf> {
+        let word = message.rsplit('.').next().unwrap_or(message).replace('_', "").to_lowercase();
+        let mentions =
+            |path: &PathBuf| read_text(path).is_ok_and(|text| text.to_lowercase().replace('_', "").contains(&word));
+        self.all_files().into_iter().filter(mentions).collect()
+    }
+
+    /// The files that compiling this one reads, up to its first mistake.
+    pub fn with_imports(&self, path: &Path) -> Vec<PathBuf> {
+        let opened = Rc::default();
+        let _ = self.compile_noting(path, Rc::clone(&opened));
+        opened.take()
+    }
+
     /// With no name, the file must have just one message.
     pub fn in_file(&self, file: &str, name: Option<&str>) -> Result<Schema> {
         space()
             .look(&self.folder.join(file))
             .map_err(|error| Fault::new(format!("cannot read {file}: {}", cause(&error))))?;
-        let mut paths = self.places().map(|place| if place.ends_with(file) { place } else { place.join(file) });
-        let path = paths.find(|path| space().is_file(path)).ok_or_else(|| {
+        let path = self.file(file).ok_or_else(|| {
             let places: String = self.paths.iter().map(|path| format!(", nor in {path}")).collect();
             Fault::new(format!("{file} is not in the script's folder{places}"))
                 .hint("`AddPath \"folder\"` adds a place to look")
@@ -63,15 +91,8 @@ impl Search<'_> {
 
     /// The message of this name in any of the files.
     pub fn by_name(&self, name: &str) -> Result<Schema> {
-        let (mut files, mut found) = (Vec::new(), Vec::<(PathBuf, MessageDescriptor)>::new());
-        self.places().enumerate().for_each(|(at, place)| list(&place, if at == 0 { 1 } else { 8 }, &mut files));
-        let mut seen = std::collections::HashSet::new();
-        files.retain(|path| seen.insert(Location::Local(path.clone()).real()));
-        // A file that does not hold the word may be broken without harm.
-        let word = name.rsplit('.').next().unwrap_or(name).replace('_', "").to_lowercase();
-        let mentions =
-            |path: &PathBuf| read_text(path).is_ok_and(|text| text.to_lowercase().replace('_', "").contains(&word));
-        for path in files.iter().filter(|path| mentions(path)) {
+        let mut found = Vec::<(PathBuf, MessageDescriptor)>::new();
+        for path in &self.files_that_mention(name) {
             found
                 .extend(named(self.compile(path)?.messages(), name).into_iter().map(|message| (path.clone(), message)));
         }
@@ -80,7 +101,7 @@ impl Search<'_> {
             [(_, message)] => Ok(Schema(message.clone())),
             [] => {
                 // A broken file may be the one that was meant.
-                files.iter().try_for_each(|path| self.compile(path).map(drop))?;
+                self.all_files().iter().try_for_each(|path| self.compile(path).map(drop))?;
                 let error = Fault::new(format!(
                     "no .proto file in the script's folder, or on its path, has a message `{name}`"
                 ));
@@ -104,6 +125,10 @@ impl Search<'_> {
     }
 
     fn compile(&self, path: &Path) -> Result<FileDescriptor> {
+        self.compile_noting(path, Rc::default())
+    }
+
+    fn compile_noting(&self, path: &Path, opened: Rc<RefCell<Vec<PathBuf>>>) -> Result<FileDescriptor> {
         // Imports are named from the root of their project, which may be any folder above the file in the search.
         let above = path.ancestors().skip(1).enumerate().take_while(|(up, folder)| {
             *up == 0
@@ -115,8 +140,7 @@ impl Search<'_> {
             .chain(above.map(|(_, folder)| folder.into()))
             .collect();
         let name = self.shown(path).split('/').filter(|part| !["", ".."].contains(part)).collect::<Vec<_>>().join("/");
-        let mut compiler =
-            Compiler::with_file_resolver(Files { main: (name.clone(), path.into()), roots, opened: Cell::new(0) });
+        let mut compiler = Compiler::with_file_resolver(Files { main: (name.clone(), path.into()), roots, opened });
         compiler.include_source_info(true).include_imports(true).open_file(&name).map_err(|error| explain(&error))?;
         Ok(compiler.descriptor_pool().get_file_by_name(&name).expect("it was just compiled"))
     }
@@ -146,7 +170,7 @@ fn list(path: &Path, depth: usize, files: &mut Vec<PathBuf>) {
 struct Files {
     main: (String, PathBuf),
     roots: Vec<PathBuf>,
-    opened: Cell<usize>,
+    opened: Rc<RefCell<Vec<PathBuf>>>,
 }
 
 impl FileResolver for Files {
@@ -155,7 +179,7 @@ impl FileResolver for Files {
         if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(refuse("an import cannot leave the folders of the path".into()));
         }
-        if self.opened.replace(self.opened.get() + 1) == MOST_FILES {
+        if self.opened.borrow().len() == MOST_FILES {
             return Err(refuse(format!("there are more than {MOST_FILES} imports")));
         }
         let own = (name == self.main.0).then(|| self.main.1.clone());
@@ -164,6 +188,7 @@ impl FileResolver for Files {
         else {
             return GoogleFileResolver::new().open_file(name);
         };
+        self.opened.borrow_mut().push(path.clone());
         File::from_source(name, &read_text(&path).map_err(|error| refuse(cause(&error)))?)
     }
 }

@@ -1,8 +1,9 @@
 //! Reads what a script brings in: components, the files that their functions need, and schemas.
 
+use super::sent_name;
 use crate::{Control, Result};
 use std::{
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::Arc,
 };
 use weir_kernels::{
@@ -55,15 +56,8 @@ pub fn with_usual_limits(settings: Settings) -> Settings {
     }
 }
 
-/// What a file that a script names is called when it is sent along. It stays inside the folder that it is put in.
-pub fn sent_name(path: &Path) -> PathBuf {
-    let name = |part| match part {
-        Component::Normal(name) => Some(name),
-        Component::CurDir => None,
-        Component::ParentDir => Some("_up".as_ref()),
-        Component::RootDir | Component::Prefix(_) => Some("_root".as_ref()),
-    };
-    path.components().filter_map(name).collect()
+fn sent_text(path: &str) -> String {
+    sent_name(path.as_ref()).to_string_lossy().into()
 }
 
 impl Components for Loader<'_> {
@@ -107,20 +101,18 @@ impl Loader<'_> {
     }
 
     pub(crate) fn message_in(&self, file: &str, name: Option<&str>, paths: &[String]) -> weir_proto::Result<Schema> {
-        let sent_file = sent_name(file.as_ref()).to_string_lossy().into_owned();
-        self.among_sent(paths, |search| search.in_file(&sent_file, name))
-            .map_or_else(|| Search { folder: self.folder, paths }.in_file(file, name), Ok)
+        let (sent_file, sent_paths) = (sent_text(file), paths.iter().map(|path| sent_text(path)).collect::<Vec<_>>());
+        match self.sent.map(|folder| Search { folder, paths: &sent_paths }) {
+            Some(sent) if sent.file(&sent_file).is_some() => sent.in_file(&sent_file, name),
+            _ => Search { folder: self.folder, paths }.in_file(file, name),
+        }
     }
 
     pub(crate) fn message_named(&self, name: &str, paths: &[String]) -> weir_proto::Result<Schema> {
-        self.among_sent(paths, |search| search.by_name(name))
-            .map_or_else(|| Search { folder: self.folder, paths }.by_name(name), Ok)
-    }
-
-    /// A sender includes only schemas that compile, so a failure means that this one is not among them.
-    fn among_sent(&self, paths: &[String], find: impl FnOnce(Search) -> weir_proto::Result<Schema>) -> Option<Schema> {
-        let paths: Vec<_> = paths.iter().map(|path| sent_name(path.as_ref()).to_string_lossy().into_owned()).collect();
-        find(Search { folder: self.sent?, paths: &paths }).ok()
+        let sent_paths: Vec<_> = paths.iter().map(|path| sent_text(path)).collect();
+        let sent = self.sent.map(|folder| Search { folder, paths: &sent_paths });
+        let search = sent.filter(|sent| !sent.files_that_mention(name).is_empty());
+        search.unwrap_or(Search { folder: self.folder, paths }).by_name(name)
     }
 
     /// The functions of a component.

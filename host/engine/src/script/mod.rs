@@ -8,13 +8,15 @@ mod explain;
 mod loader;
 mod planning;
 mod scan;
+mod sending;
 mod spark;
 mod steps;
 mod survey;
 
 pub use explain::{Explained, ExplainedFile, ExplainedInput};
 
-pub use loader::{Loader, sent_name};
+pub use loader::Loader;
+pub use sending::{files_to_send, sent_name};
 
 use crate::{
     Control, Error, Result,

@@ -5,12 +5,14 @@ mod options;
 mod output;
 mod params;
 mod queries;
+mod step;
 mod udfs;
 
 pub use input::{ErrorAction, Input, MostErrors, OnError};
 pub use options::ProtoOptions;
 pub use output::{Output, OutputFile, PartitionKey, Place};
 pub use params::{Params, RunClock};
+pub use step::{Action, Context, Query, Step};
 pub use udfs::{Components, Udf, Udfs, parse_signatures, unfit};
 
 use crate::{
@@ -20,7 +22,6 @@ use crate::{
         self,
         ast::{self, Files, Source, Statement, Word},
     },
-    table::TableCommand,
 };
 use input::Draft;
 use output::OutputOptions;
@@ -28,7 +29,7 @@ use std::{
     path::{Component, Path, PathBuf},
     sync::Arc,
 };
-use weir_spec::{Declared, Encoding, FormatName, Messages, Zone};
+use weir_spec::{Declared, Encoding, FormatName, Messages};
 
 /// What a script is run with.
 #[derive(Clone, Default)]
@@ -46,85 +47,6 @@ pub struct Arguments {
     pub sent: Option<PathBuf>,
 }
 
-pub struct Step {
-    /// The statement's first word.
-    pub span: Span,
-    pub action: Action,
-    /// What it reads, and then what it joins to that. A query that needs no rows has none.
-    pub inputs: Vec<Option<Arc<Input>>>,
-    pub outputs: Vec<Output>,
-    /// Where the bad rows of some of the inputs go.
-    pub rejects: Vec<(usize, Output)>,
-    pub settings: Settings,
-}
-
-pub enum Action {
-    Query(Query),
-    Describe(Context),
-    SaveLayout(Vec<Declared>),
-    Table(TableCommand, Context),
-}
-
-pub struct Query {
-    pub(crate) syntax: Box<ast::Query>,
-    pub context: Context,
-    /// For each input after the first, its join and its context.
-    pub(crate) joined: Vec<(Span, Context)>,
-}
-
-/// What names mean in a statement, besides its input's columns.
-#[derive(Clone, Default)]
-pub struct Context {
-    pub(crate) computed: Vec<Arc<(Word, ast::Expr)>>,
-    pub params: Params,
-    pub(crate) udfs: Udfs,
-}
-
-impl Context {
-    /// The functions that the script has brought in.
-    pub fn udf_names(&self) -> impl Iterator<Item = &str> {
-        self.udfs.names()
-    }
-
-    /// What `AddPath` has added.
-    pub fn paths(&self) -> &[String] {
-        self.udfs.paths()
-    }
-
-    /// That of the times in expressions and results.
-    pub fn zone(&self) -> &Zone {
-        &self.params.clock.zone
-    }
-
-    fn without_columns(&self) -> Context {
-        Context { computed: Vec::new(), params: self.params.clone(), udfs: self.udfs.clone() }
-    }
-}
-
-impl Step {
-    pub fn all_inputs(&self) -> impl Iterator<Item = &Input> {
-        self.inputs.iter().flatten().map(|input| &**input)
-    }
-
-    pub fn all_outputs(&self) -> impl Iterator<Item = &Output> {
-        self.outputs.iter().chain(self.rejects.iter().map(|(_, output)| output))
-    }
-
-    /// All the files that it writes.
-    pub fn files(&self) -> impl Iterator<Item = &OutputFile> {
-        self.all_outputs().filter_map(Output::file)
-    }
-
-    /// The table that it changes.
-    pub fn changed_table(&self) -> Option<&Word> {
-        match (&self.action, self.outputs.first().map(|output| &output.place)) {
-            (Action::Table(command, _), _) => command.table().filter(|_| !command.only_shows()),
-            (_, Some(Place::Table { insert, .. })) => Some(&insert.table),
-            _ => None,
-        }
-    }
-}
-
 /// Reads the text of a column file, or says why not.
 pub type ReadFile<'a> = &'a dyn Fn(&str) -> std::result::Result<String, String>;
 
@@ -134,25 +56,26 @@ pub fn resolve(
     read_file: ReadFile,
     components: &dyn Components,
 ) -> Result<Vec<Step>> {
-    let mut state = State {
-        arguments,
-        read_file,
-        components,
-        steps: Vec::new(),
-        layout: Vec::new(),
-        saved_by: None,
-        context: Context { params: arguments.params.clone(), ..Context::default() },
-        input: None,
-        folder: None,
-        settings: arguments.limits.clone().unwrap_or_default(),
-    };
-    state.context.params.clock.now = jiff::Timestamp::now().as_microsecond();
+    let mut state = State::new(arguments, read_file, components);
     state.override_settings()?;
     syntax::parse(text)?.into_iter().try_for_each(|statement| state.follow(statement))?;
     if !arguments.in_shell {
         arguments.params.check_mentioned(text)?;
     }
     Ok(state.steps)
+}
+
+/// Passes over the statements that are wrong. It is for learning what a script names, not for running it.
+pub fn resolve_what_can_be(
+    text: &str,
+    arguments: &Arguments,
+    read_file: ReadFile,
+    components: &dyn Components,
+) -> Vec<Step> {
+    let mut state = State::new(arguments, read_file, components);
+    let _ = state.override_settings();
+    syntax::parse(text).into_iter().flatten().for_each(|statement| drop(state.follow(statement)));
+    state.steps
 }
 
 struct State<'a> {
@@ -170,7 +93,24 @@ struct State<'a> {
     settings: Settings,
 }
 
-impl State<'_> {
+impl<'a> State<'a> {
+    fn new(arguments: &'a Arguments, read_file: ReadFile<'a>, components: &'a dyn Components) -> State<'a> {
+        let mut params = arguments.params.clone();
+        params.clock.now = jiff::Timestamp::now().as_microsecond();
+        State {
+            arguments,
+            read_file,
+            components,
+            steps: Vec::new(),
+            layout: Vec::new(),
+            saved_by: None,
+            context: Context { params, ..Context::default() },
+            input: None,
+            folder: None,
+            settings: arguments.limits.clone().unwrap_or_default(),
+        }
+    }
+
     fn follow(&mut self, statement: Statement) -> Result<()> {
         let params = &self.context.params;
         match statement {
