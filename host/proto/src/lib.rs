@@ -4,6 +4,7 @@
 
 mod compatible;
 mod layout;
+mod nesting;
 mod source;
 
 pub use compatible::check_reads_alike;

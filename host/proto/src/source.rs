@@ -1,6 +1,6 @@
 //! Finds a message among `.proto` files, and compiles them with their imports.
 
-use crate::{Result, Schema};
+use crate::{Result, Schema, nesting};
 use prost_reflect::{FileDescriptor, MessageDescriptor};
 use protox::{
     Compiler, Error,
@@ -189,7 +189,11 @@ impl FileResolver for Files {
             return GoogleFileResolver::new().open_file(name);
         };
         self.opened.borrow_mut().push(path.clone());
-        File::from_source(name, &read_text(&path).map_err(|error| refuse(cause(&error)))?)
+        let source = read_text(&path).map_err(|error| refuse(cause(&error)))?;
+        if nesting::is_too_deep(&source) {
+            return Err(refuse(format!("it is nested more than {} deep", nesting::MOST_LEVELS)));
+        }
+        File::from_source(name, &source)
     }
 }
 
