@@ -134,9 +134,9 @@ impl Console for Terminal {
         })
     }
 
-    fn begin(&self, types: &[Type]) -> io::Result<()> {
-        let mut result = self.result.lock();
-        *result = Current { is_first: Some(result.is_first.is_none()), types: types.to_vec(), ..Current::default() };
+    fn begin(&self, columns: &[(String, Type)]) -> io::Result<()> {
+        let (mut result, types) = (self.result.lock(), columns.iter().map(|(_, ty)| ty.clone()).collect());
+        *result = Current { is_first: Some(result.is_first.is_none()), types, ..Current::default() };
         if result.is_first == Some(true) { Ok(()) } else { self.beside_bar(|| self.write(b"\n")) }
     }
 

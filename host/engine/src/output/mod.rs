@@ -12,6 +12,7 @@ pub use file::write_workbook;
 pub use insert::TableOutput;
 pub use printed::Console;
 pub use share::{Share, ShareWriter, Written};
+pub use wrapping::Wrapping;
 
 use crate::{Error, Result};
 use file::FileOutput;
@@ -53,10 +54,10 @@ impl<'a> Output<'a> {
         threads: usize,
         console: &'a dyn Console,
     ) -> Result<Output<'a>> {
+        let Place::File(file) = &spec.place else { return Printed::new(spec, columns, console).map(Output::Printed) };
         // A document has no type for addresses, so the planner has made them text.
         let as_sent = |(name, ty): &(String, Type)| (name.clone(), ty.with_addresses_as_text());
         let columns = &columns.iter().map(as_sent).collect();
-        let Place::File(file) = &spec.place else { return Printed::new(spec, columns, console).map(Output::Printed) };
         if file.extension != "xlsx" {
             return Ok(Output::File(Box::new(FileOutput::new(spec, file, columns, folder, threads)?)));
         }

@@ -14,8 +14,9 @@ const HELD_BACK: usize = 1 << 20;
 pub trait Console {
     /// How printed rows should come, if not as CSV.
     fn encoding(&self) -> Option<Encoding>;
-    /// A result follows, beginning with the line that names its columns. Only cells have types.
-    fn begin(&self, types: &[Type]) -> io::Result<()>;
+    /// A result follows, beginning with the line that names its columns. Only cells and blocks come with
+    /// their columns. Blocks have no such line, and each follows its length, in 8 bytes with the lowest first.
+    fn begin(&self, columns: &[(String, Type)]) -> io::Result<()>;
     fn print(&self, bytes: &[u8]) -> io::Result<()>;
     fn end(&self) -> io::Result<()>;
     fn note(&self, note: &str);
@@ -25,7 +26,8 @@ pub trait Console {
 
 pub struct Printed<'a> {
     console: &'a dyn Console,
-    types: Vec<Type>,
+    columns: Columns,
+    is_blocks: bool,
     wrapping: Wrapping,
     /// `None` once printing has begun.
     held: Option<SpooledTempFile>,
@@ -35,9 +37,11 @@ pub struct Printed<'a> {
 
 impl<'a> Printed<'a> {
     pub fn new(spec: &script::Output, columns: &Columns, console: &'a dyn Console) -> Result<Printed<'a>> {
-        let types = columns.iter().filter(|_| spec.encoding == Encoding::Cells).map(|(_, ty)| ty.clone()).collect();
+        let is_blocks = spec.encoding == Encoding::Blocks;
         let (wrapping, held) = (Wrapping::of(spec, columns), Some(SpooledTempFile::new(HELD_BACK)));
-        let mut printed = Printed { console, types, wrapping: wrapping.clone(), held, held_len: 0, may_stream: false };
+        let columns = if is_blocks || spec.encoding == Encoding::Cells { columns.clone() } else { Vec::new() };
+        let mut printed =
+            Printed { console, columns, is_blocks, wrapping: wrapping.clone(), held, held_len: 0, may_stream: false };
         printed.write(&wrapping.header).map(|()| printed).map_err(Error::printing)
     }
 
@@ -46,6 +50,9 @@ impl<'a> Printed<'a> {
     }
 
     pub fn write_rows(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if self.is_blocks {
+            self.write(&(bytes.len() as u64).to_le_bytes())?;
+        }
         let bytes = self.wrapping.rows(bytes);
         self.write(bytes)
     }
@@ -69,7 +76,7 @@ impl<'a> Printed<'a> {
 
     fn release(&mut self) -> io::Result<()> {
         let Some(mut held) = self.held.take() else { return Ok(()) };
-        self.console.begin(&self.types)?;
+        self.console.begin(&self.columns)?;
         held.rewind()?;
         let mut bytes = vec![0; self.held_len.min(HELD_BACK)];
         loop {
