@@ -7,6 +7,7 @@ mod manual;
 mod ql_files;
 mod results;
 mod sandbox;
+mod server;
 mod spark;
 mod spilling;
 mod statistics;

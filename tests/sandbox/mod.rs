@@ -2,7 +2,7 @@
 
 mod admission;
 mod cache;
-mod component;
+pub mod component;
 mod isolation;
 mod memory;
 mod messages;

@@ -59,6 +59,14 @@ pub enum Command {
         #[command(flatten)]
         values: Values,
     },
+    /// Serve many tenants over HTTP, with a web console
+    Serve(crate::serve::Serve),
+    /// Add, change and remove the server's tenants and their tokens
+    #[command(subcommand)]
+    Tenant(crate::tenant::TenantCommand),
+    /// The process that does one task for one of the server's tenants
+    #[command(hide = true)]
+    Worker,
     /// The process that runs one task on a Spark executor
     #[command(hide = true)]
     Task,
@@ -125,7 +133,9 @@ impl Command {
                 script.source()
             }
             Command::Shell { values } => Ok(Source { arguments: values.arguments(), ..Source::default() }),
-            Command::Udf(_) | Command::Task => Ok(Source::default()),
+            Command::Udf(_) | Command::Task | Command::Serve(_) | Command::Tenant(_) | Command::Worker => {
+                Ok(Source::default())
+            }
             Command::Describe { file } => {
                 let mut source = Source { text: "Describe \"${file}\"".into(), ..Source::default() };
                 source.arguments.params.set("file", file);

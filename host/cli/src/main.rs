@@ -3,9 +3,11 @@
 mod arguments;
 mod console;
 mod explain;
+mod serve;
 mod shell;
 mod stats;
 mod supervise;
+mod tenant;
 mod udf;
 
 use anstream::eprintln;
@@ -21,6 +23,9 @@ fn main() -> ExitCode {
     match &command {
         Command::Udf(command) => return udf::run(command).into(),
         Command::Task => return weir_engine::task_from_standard_input().into(),
+        Command::Serve(serve) => return report_to_operator(serve::run(serve)),
+        Command::Tenant(command) => return report_to_operator(tenant::run(command)),
+        Command::Worker => return weir_server::work_from_standard_input(),
         _ => {}
     }
     match command.source() {
@@ -43,6 +48,7 @@ fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), E
         let mut session = Session::check(&script, &sandbox, &control, &terminal)?;
         match command {
             Command::Shell { .. } | Command::Udf(_) | Command::Task => unreachable!("these have no script"),
+            Command::Serve(_) | Command::Tenant(_) | Command::Worker => unreachable!("these have no script"),
             Command::Run { spark: Some(master), spark_conf, .. } => {
                 session.on_spark(Spark::new(master, spark_conf))?.run()
             }
@@ -61,6 +67,10 @@ fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), E
         eprintln!("{}", stats::summary(&control.stats(), started.elapsed()));
     }
     Ok(())
+}
+
+fn report_to_operator(result: anyhow::Result<()>) -> ExitCode {
+    report(result.map_err(|error| Diagnostic::new(format!("{error:#}")).into()), &Source::default()).into()
 }
 
 /// Prints the error, if there is one, and gives the exit status.

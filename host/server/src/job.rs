@@ -1,0 +1,161 @@
+//! A job, as clients see it.
+
+use crate::Problem;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use utoipa::ToSchema;
+
+/// A script, and what to run it with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Request {
+    #[schema(example = "Select 1 + 1 as two")]
+    pub script: String,
+    /// The values of the script's `$name`s.
+    #[serde(default)]
+    pub params: BTreeMap<String, String>,
+    /// These win over the script's own `Set`.
+    #[serde(default)]
+    pub settings: BTreeMap<String, String>,
+    /// A folder in which column files, `.proto` files and components are looked for first.
+    #[serde(default)]
+    pub sent: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Job {
+    pub id: String,
+    pub state: State,
+    pub script: String,
+    pub params: BTreeMap<String, String>,
+    #[schema(format = DateTime)]
+    pub submitted: String,
+    #[schema(format = DateTime)]
+    pub started: Option<String>,
+    #[schema(format = DateTime)]
+    pub ended: Option<String>,
+    /// When it is deleted, with its results.
+    #[schema(format = DateTime)]
+    pub expires: Option<String>,
+    #[serde(flatten)]
+    pub summary: Summary,
+    #[serde(flatten)]
+    pub output: Output,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Queued,
+    Running,
+    Succeeded,
+    Failed,
+    Cancelled,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Summary {
+    pub error: Option<Problem>,
+    /// What `weir run` would have exited with.
+    pub exit_status: Option<u8>,
+    pub progress: Option<Progress>,
+    pub cpu_seconds: f64,
+    pub bytes_read: u64,
+    pub peak_memory: u64,
+}
+
+/// Bytes of the scan that is running.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Progress {
+    pub done: u64,
+    pub total: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Output {
+    pub log: Vec<LogLine>,
+    pub results: Vec<Printed>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct LogLine {
+    pub kind: LogKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LogKind {
+    Note,
+    /// A user's function has logged it.
+    Udf,
+}
+
+/// The result of a statement without `tofile`.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Printed {
+    /// From 1.
+    pub number: usize,
+    pub kind: PrintedKind,
+    pub rows: u64,
+    pub columns: Vec<Column>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PrintedKind {
+    Rows,
+    /// That of a bare expression, which is JSON in any format.
+    Value,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Column {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub ty: String,
+}
+
+impl Request {
+    pub(crate) fn of(script: String) -> Request {
+        Request { script, ..Request::default() }
+    }
+}
+
+impl State {
+    pub const ALL: [State; 5] = [State::Queued, State::Running, State::Succeeded, State::Failed, State::Cancelled];
+
+    pub fn has_ended(self) -> bool {
+        !matches!(self, State::Queued | State::Running)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            State::Queued => "queued",
+            State::Running => "running",
+            State::Succeeded => "succeeded",
+            State::Failed => "failed",
+            State::Cancelled => "cancelled",
+        }
+    }
+}
+
+/// The exit statuses of `weir run`.
+pub const FAILED: u8 = 1;
+pub const WRONG: u8 = 2;
+pub const INTERRUPTED: u8 = 130;
+
+impl Summary {
+    pub(crate) fn fail(&mut self, exit_status: u8, error: Problem) {
+        (self.exit_status, self.error) = (Some(exit_status), Some(error));
+    }
+
+    /// That of a job which has ended so.
+    pub(crate) fn state(&self) -> State {
+        match self.exit_status {
+            Some(0) => State::Succeeded,
+            Some(INTERRUPTED) => State::Cancelled,
+            _ => State::Failed,
+        }
+    }
+}

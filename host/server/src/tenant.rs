@@ -1,0 +1,98 @@
+//! A tenant, as the operator has set it up.
+
+use serde::{Deserialize, Serialize};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+use utoipa::ToSchema;
+use weir_engine::Mount;
+
+/// No later tenant has it again, even under the same name.
+pub type TenantId = i64;
+
+#[derive(Clone, Debug)]
+pub struct Tenant {
+    pub id: TenantId,
+    pub name: String,
+    pub quotas: Quotas,
+    pub mounts: Vec<Mount>,
+    /// Holds all that it has on disk.
+    pub folder: PathBuf,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Quotas {
+    /// Bytes, for all of its work together.
+    pub memory: u64,
+    /// Threads for a job, and cores for all of its work together.
+    pub threads: usize,
+    /// Bytes, for its files, tables, results, scratch files and compiled functions.
+    pub disk: u64,
+    /// Bytes in one upload.
+    pub upload: u64,
+    /// Jobs that are queued or running.
+    pub jobs: usize,
+    /// Jobs that run at once.
+    pub running: usize,
+    /// How long a job may run.
+    pub timeout_seconds: u64,
+    /// How long a job and its results are kept once it has ended.
+    pub keep_seconds: u64,
+}
+
+/// What a tenant's jobs have taken since it was added.
+#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+pub struct Used {
+    pub jobs: u64,
+    pub cpu_seconds: f64,
+    pub bytes_read: u64,
+}
+
+impl Default for Quotas {
+    fn default() -> Quotas {
+        Quotas {
+            memory: 2 << 30,
+            threads: crate::scheduler::cores().min(4),
+            disk: 10 << 30,
+            upload: 1 << 30,
+            jobs: 64,
+            running: 4,
+            timeout_seconds: 3600,
+            keep_seconds: 7 * 24 * 3600,
+        }
+    }
+}
+
+impl Quotas {
+    pub(crate) fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds)
+    }
+
+    pub(crate) fn keep(&self) -> Duration {
+        Duration::from_secs(self.keep_seconds)
+    }
+}
+
+impl Tenant {
+    pub(crate) fn folder_in(data: &Path, name: &str, id: TenantId) -> PathBuf {
+        data.join("tenants").join(format!("{name}.{id}"))
+    }
+
+    /// The only one of its folders that its paths can name.
+    pub fn files(&self) -> PathBuf {
+        self.folder.join("files")
+    }
+
+    pub(crate) fn cache(&self) -> PathBuf {
+        self.folder.join("cache")
+    }
+
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.folder.join("scratch")
+    }
+
+    pub(crate) fn results(&self, job: &str) -> PathBuf {
+        self.folder.join("results").join(job)
+    }
+}

@@ -1,0 +1,73 @@
+//! What the server and a worker say to each other, each as a line of JSON.
+//!
+//! The order comes on the worker's standard input, where another line tells it to stop. Reports go to standard error,
+//! and what a client is to receive goes to standard output.
+
+use crate::{LogLine, Printed, Problem, Progress, Quotas, Request, process::Sample};
+use serde::{Deserialize, Serialize};
+use std::{io::Write, path::PathBuf};
+use utoipa::ToSchema;
+use weir_engine::Mount;
+
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub task: Task,
+    pub files: PathBuf,
+    pub cache: PathBuf,
+    pub mounts: Vec<Mount>,
+    pub quotas: Quotas,
+    pub most_memory: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    /// With the folder for its results.
+    Run(Request, PathBuf),
+    Check(Request),
+    /// The script is one `Describe`.
+    Describe(Request),
+    ListTables,
+    Export(Kept, Format),
+    Page {
+        of: Kept,
+        offset: u64,
+        limit: usize,
+    },
+}
+
+/// A result on disk.
+#[derive(Serialize, Deserialize)]
+pub struct Kept {
+    pub folder: PathBuf,
+    pub printed: Printed,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    #[default]
+    Csv,
+    Tsv,
+    Json,
+    Jsonl,
+    Markdown,
+    Xlsx,
+    /// Tab-separated, with NULL and control characters spelled out: what a table on a terminal shows.
+    Cells,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Report {
+    Progress { progress: Progress, bytes_read: u64 },
+    Log(LogLine),
+    Printed(Printed),
+    Ended { exit_status: u8, error: Option<Problem>, used: Sample },
+}
+
+impl Report {
+    pub fn send(&self) {
+        let line = serde_json::to_string(self).expect("a report is plain data") + "\n";
+        // If the server is gone, this process is about to be.
+        let _ = std::io::stderr().write_all(line.as_bytes());
+    }
+}
