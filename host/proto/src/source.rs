@@ -200,7 +200,12 @@ impl FileResolver for Files {
 fn explain(error: &Error) -> Fault {
     // Only this form has the line.
     let message = if error.file().is_some() { format!("{error:?}") } else { error.to_string() };
+    // The compiler has these words for two mistakes.
+    let message = message.replace("invalid group name", "this import, or the name of this group, is not valid");
     let hint = match &message {
+        text if text.contains("this import, or") => {
+            Some("an import is named from a folder of the path, with no `.` or `..` in it")
+        }
         text if text.contains("'int' is not defined") => Some("protobuf has no `int`; write `int32` or `int64`"),
         text if text.contains("'long' is not defined") => Some("protobuf has no `long`; write `int64`"),
         text if text.contains("found 'edition'") => {

@@ -52,7 +52,10 @@ impl Location {
 
     /// Makes a folder for people to copy files to. A remote store makes its folders as files arrive.
     pub fn make_folder(&self) -> io::Result<()> {
-        self.as_local().map_or(Ok(()), |path| space().make_folders(path))
+        match self {
+            Location::Local(path) => space().make_folders(path),
+            Location::Remote(url) => space().admit_url(url),
+        }
     }
 
     /// Removes this local folder and those above it, for as long as they are empty and inside `top`.

@@ -80,7 +80,7 @@ pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &st
             let output = Written { step: index, file, real: Location::resolve(folder, &file.path.value).real() };
             let saves_layout = matches!(step.action, Action::SaveLayout(_));
             if saves_layout && output.real.as_local().is_none() {
-                return Err(span.error(format!("cannot write {name}: a column file must be on this machine")).into());
+                return Err(span.error(format!("cannot write {name}: {}", why_not_remote(&file.path.value))).into());
             }
             let unwritable =
                 |error| Error::new(status_of(&error), span.error(format!("cannot write {name}: {}", cause(&error))));
@@ -123,6 +123,11 @@ pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &st
         }
     }
     Ok(Dependencies { written_by, waits })
+}
+
+/// For a column file that a script puts in a store.
+pub fn why_not_remote(path: &Path) -> String {
+    space().look(path).err().map_or("a column file must be on this machine".into(), |refusal| cause(&refusal))
 }
 
 fn is_other_than_layout(path: &Path) -> bool {

@@ -86,10 +86,10 @@ impl<'a> Session<'a> {
         let arguments = &Arguments { limits: limits.map(loader::with_usual_limits), ..arguments.clone() };
         let column_files = RefCell::new(Vec::new());
         let read = |name: &str| {
-            if Location::resolve(folder, name).as_local().is_none() && !space().is_confined() {
-                return Err(format!("cannot read {name}: a column file must be on this machine"));
-            }
             let path = loader.place(name.as_ref());
+            if Location::parse(name).as_local().is_none() && !space().is_file(&path) {
+                return Err(format!("cannot read {name}: {}", conflicts::why_not_remote(name.as_ref())));
+            }
             column_files.borrow_mut().push(Location::Local(path.clone()).real());
             weir_storage::read_text(&path).map_err(|error| {
                 let nearest = nearest_file(folder, name).map(|hint| format!("; {hint}")).unwrap_or_default();

@@ -22,6 +22,9 @@ use std::{
     sync::OnceLock,
 };
 
+/// Whoever measures or deletes a tenant's folder holds a descriptor for each level.
+const MOST_DEPTH: usize = 64;
+
 static CURRENT: OnceLock<Space> = OnceLock::new();
 
 pub struct Space(Option<Tenant>);
@@ -99,6 +102,9 @@ impl Space {
     fn admit<'a>(&'a self, path: &'a Path, access: Access) -> io::Result<Way<'a>> {
         let Some(tenant) = &self.0 else { return Ok(Way::Anywhere(or_here(path))) };
         let (mounted, inside) = tenant.divide(path)?;
+        if access == Access::Write && inside.iter().count() > MOST_DEPTH {
+            return Err(Refusal::Deep.into());
+        }
         let (path, mount) = (or_here(&inside).into(), mounted.map(|mounted| &mounted.mount));
         let Some(Mounted { mount: Mount { name, read_only, .. }, source }) = mounted else {
             return Ok(Way::Beneath { folder: &tenant.folder, path, mount });

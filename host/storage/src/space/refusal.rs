@@ -26,6 +26,8 @@ pub enum Refusal {
     Gone(String),
     #[error("the top of your space, or of a mount, cannot be replaced; name a folder inside it")]
     Top,
+    #[error("on the server, folders nest at most {} deep", super::MOST_DEPTH)]
+    Deep,
 }
 
 impl From<Refusal> for io::Error {
