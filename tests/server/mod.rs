@@ -1,13 +1,15 @@
 //! `weir serve` and `weir tenant`, as their clients and their operator meet them.
 
 mod files;
+mod isolation;
 mod jobs;
 mod looking;
 mod operator;
 mod quotas;
 mod results;
+mod scripts;
 mod stopping;
-mod support;
+pub mod support;
 
 use crate::sandbox::component::Function;
 use support::{Tenant, eventually};

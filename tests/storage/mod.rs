@@ -2,6 +2,7 @@
 
 mod everywhere;
 mod inputs;
+mod mounts;
 mod outputs;
 mod proxy;
 mod setup;
