@@ -6,4 +6,4 @@ mod failures;
 mod pipes;
 mod shell;
 mod stopping;
-mod terminal;
+pub mod terminal;

@@ -7,7 +7,7 @@ use rustix::{
     pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt},
     termios::{Winsize, tcsetwinsize},
 };
-use std::{fs::File, io::Read};
+use std::{fs::File, io::Read, process::Command};
 
 /// The side that a user would see and type at, and the side that a program is given.
 pub fn open_terminal() -> (File, File) {
@@ -26,8 +26,14 @@ fn on_terminal(data: &str, script: &str) -> String {
 }
 
 fn in_terminal(folder: &Folder, args: &[&str]) -> (String, Outcome) {
+    shown_on_terminal(folder.command(WEIR, args))
+}
+
+pub fn shown_on_terminal(mut command: Command) -> (String, Outcome) {
     let (mut screen, terminal) = open_terminal();
-    let child = folder.command(WEIR, args).stdout(terminal).spawn().unwrap();
+    let child = command.stdout(terminal).spawn().unwrap();
+    // It holds the terminal open.
+    drop(command);
     let mut shown = Vec::new();
     // Linux reports the closing of the other end as an error.
     screen.read_to_end(&mut shown).ok();

@@ -1,5 +1,6 @@
 //! `weir serve` and `weir tenant`, as their clients and their operator meet them.
 
+mod client;
 mod files;
 mod isolation;
 mod jobs;

@@ -26,6 +26,9 @@ pub enum Command {
         /// Afterwards, show what was read and written, and the time and memory taken
         #[arg(long)]
         stats: bool,
+        /// Run it on a weir server, in the space of the tenant whose token is in WEIR_TOKEN
+        #[arg(long, value_name = "URL", value_parser = crate::client::server_url, conflicts_with = "spark")]
+        server: Option<reqwest::Url>,
         /// Run the tasks on Spark, such as yarn, spark://host:7077 or local[4]
         #[arg(long, value_name = "MASTER")]
         spark: Option<String>,

@@ -76,6 +76,18 @@ impl Terminal {
         Terminal { format: format.unwrap_or(self.format), ..self }
     }
 
+    /// What the server calls the encoding that this takes.
+    pub fn format_name(&self) -> &'static str {
+        match self.format {
+            PrintFormat::Table => "cells",
+            PrintFormat::Csv => "csv",
+            PrintFormat::Tsv => "tsv",
+            PrintFormat::Json => "json",
+            PrintFormat::Jsonl => "jsonl",
+            PrintFormat::Markdown => "markdown",
+        }
+    }
+
     /// For a later run in the same process. In a pipe, an empty line still comes between two results.
     pub fn successor(&self) -> Terminal {
         let is_first = self.result.lock().is_first.filter(|_| !self.is_terminal);

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod arguments;
+mod client;
 mod console;
 mod explain;
 mod serve;
@@ -36,11 +37,14 @@ fn main() -> ExitCode {
 }
 
 fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), Error> {
-    let sandbox = Sandbox::new()?;
     let terminal = match *command {
         Command::Run { quiet, format, .. } => Terminal::new(quiet).in_format(format),
         _ => Terminal::new(false),
     };
+    if let Command::Run { server: Some(server), stats, .. } = command {
+        return client::run(server, source, &terminal, *stats);
+    }
+    let sandbox = Sandbox::new()?;
     let control = Control::new(&sandbox);
     let print = |text: String| terminal.write(text.as_bytes()).map_err(Error::printing);
     let work = || {

@@ -1,5 +1,6 @@
 //! What `--stats` prints.
 
+use crate::client::Job;
 use bytesize::ByteSize;
 use std::time::Duration;
 use weir_engine::Stats;
@@ -24,6 +25,18 @@ pub fn summary(stats: &Stats, time: Duration) -> String {
     ];
     let memory = peak_memory().map(|bytes| format!("memory    {} at most", ByteSize(bytes)));
     lines.into_iter().chain(memory).collect::<Vec<_>>().join("\n")
+}
+
+/// For a job on a server, which tells less.
+pub fn of_job(job: &Job, time: Duration) -> String {
+    let seconds = time.as_secs_f64();
+    let lines = [
+        format!("job       {}", job.id),
+        format!("time      {seconds:.3} s ({:.3} s of CPU)", job.cpu_seconds),
+        format!("read      {}", ByteSize(job.bytes_read).display().si()),
+        format!("memory    {} at most", ByteSize(job.peak_memory)),
+    ];
+    lines.join("\n")
 }
 
 /// Known only on Linux.

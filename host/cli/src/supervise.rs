@@ -18,6 +18,10 @@ pub const LONG_JOB: Duration = Duration::from_millis(500);
 /// How long a stopped run may take to clean up after itself.
 pub const GRACE: Duration = Duration::from_millis(500);
 
+pub fn cannot_start(error: std::io::Error) -> Error {
+    Error::new(Status::Failed, Diagnostic::new(format!("cannot start: {error}")))
+}
+
 /// A run that waits on a pipe cannot notice that it was stopped. Then its files are removed from here, `report` gives the
 /// exit status, and the process ends.
 pub fn run(
@@ -26,7 +30,6 @@ pub fn run(
     work: impl FnOnce() -> Result<(), Error> + Send,
     report: impl FnOnce(Error) -> u8,
 ) -> Result<(), Error> {
-    let cannot_start = |error| Error::new(Status::Failed, Diagnostic::new(format!("cannot start: {error}")));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
     let _entered = runtime.enter();
     let listen = |kind| signal(kind).map_err(cannot_start);

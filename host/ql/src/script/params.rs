@@ -53,6 +53,10 @@ impl Params {
         self.values.insert(fold_case(name), value.into());
     }
 
+    pub fn values(&self) -> &BTreeMap<String, String> {
+        &self.values
+    }
+
     pub(crate) fn set_default(&mut self, name: &str, value: String) {
         self.values.entry(fold_case(name)).or_insert(value);
     }
