@@ -77,7 +77,7 @@ impl<'a> BadRows<'a> {
             let dropped = (dropped > 0).then(|| format!("skipped {}", counted(dropped, "bad row")));
             let blanked = (blanked > 0).then(|| format!("read bad values as NULL in {}", counted(blanked, "row")));
             // Unlike a note, this is not silenced by `--quiet`.
-            console.log(&format!(
+            console.warn(&format!(
                 "warning: {} of {records}; the first is {first}",
                 dropped.into_iter().chain(blanked).collect::<Vec<_>>().join(", and ")
             ));
