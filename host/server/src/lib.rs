@@ -6,6 +6,7 @@
 
 mod account;
 mod audit;
+mod console;
 mod disk;
 mod http;
 mod job;

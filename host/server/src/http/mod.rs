@@ -51,6 +51,7 @@ pub fn routes(server: Arc<Server>) -> Router {
     api.route("/healthz", get("ok"))
         .route("/metrics", get(async move || ([(header::CONTENT_TYPE, OPEN_METRICS)], server.metrics.text(&server))))
         .route("/openapi.json", get(description))
+        .merge(crate::console::routes())
         .layer(map_response(refusal::as_json))
         .layer(map_response(inert))
 }

@@ -1,0 +1,13 @@
+import type { Job } from "../api/types";
+import { Message } from "../ui/Message";
+
+/** weir's notes and warnings, and what the user's own functions printed. */
+export function Log({ log }: { log: Job["log"] }) {
+  return (
+    <ul class="log">
+      {log.map(({ kind, text }, at) => (
+        <li key={at}>{kind === "note" ? <Message text={text} /> : <samp>{text}</samp>}</li>
+      ))}
+    </ul>
+  );
+}
