@@ -39,6 +39,10 @@ impl Host for Imports {
         imported::fail(pipeline as u32, &to_wire(&failure));
     }
 
+    fn checkpoint(&mut self) {
+        imported::checkpoint();
+    }
+
     fn tally(&mut self, tally: &Tally) {
         imported::tally(&to_wire(tally));
     }

@@ -45,7 +45,7 @@ fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), E
         return client::run(server, source, &terminal, *stats);
     }
     let sandbox = Sandbox::new()?;
-    let control = Control::new(&sandbox);
+    let control = Control::default();
     let print = |text: String| terminal.write(text.as_bytes()).map_err(Error::printing);
     let work = || {
         let script = Script { text: &source.text, folder: &source.folder, arguments: &source.arguments };

@@ -10,7 +10,7 @@ use std::{
     },
     time::{Duration, Instant},
 };
-use weir_sandbox::{Interrupter, Sandbox};
+use weir_sandbox::Interrupter;
 
 #[derive(Clone, Debug, Default)]
 pub struct Stats {
@@ -38,19 +38,14 @@ pub struct Control {
     timed_out: Mutex<Option<Duration>>,
 }
 
-impl Control {
-    pub fn new(sandbox: &Sandbox) -> Control {
-        let (stats, bytes_done, bytes_total, timed_out) = Default::default();
-        Control {
-            interrupter: sandbox.interrupter(),
-            stats,
-            bytes_done,
-            bytes_total,
-            started: Instant::now(),
-            timed_out,
-        }
+impl Default for Control {
+    fn default() -> Control {
+        let (interrupter, stats, bytes_done, bytes_total, timed_out) = Default::default();
+        Control { interrupter, stats, bytes_done, bytes_total, started: Instant::now(), timed_out }
     }
+}
 
+impl Control {
     pub fn interrupt(&self) {
         self.interrupter.interrupt();
     }

@@ -2,14 +2,18 @@
 
 use crate::{
     Error, Interrupter,
-    bindings::{Kernel, KernelPre, exports::weir::kernel::kernels, weir::kernel::host},
+    bindings::{
+        Kernel, KernelPre,
+        exports::weir::kernel::kernels,
+        weir::kernel::host::{self, Host},
+    },
     udf::{JobUdfs, TaskUdfs},
 };
 use std::{
     hash::{BuildHasher, RandomState},
     sync::Arc,
 };
-use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline, component::ResourceAny};
+use wasmtime::{ResourceLimiter, Store, Trap, component::ResourceAny};
 use weir_spec::{
     Expr, Failure, Field, FileLayout, FolderValues, Format, SniffRequest, Sniffed, Tally, from_wire, to_wire,
 };
@@ -27,6 +31,7 @@ pub trait Results: Send + Sync {
 
 #[derive(Default)]
 pub(crate) struct State {
+    interrupter: Interrupter,
     results: Option<Arc<dyn Results>>,
     udfs: Option<TaskUdfs>,
     handed_back: Vec<Piece>,
@@ -40,7 +45,7 @@ impl State {
     }
 }
 
-impl host::Host for State {
+impl Host for State {
     fn udf(
         &mut self,
         binding: u32,
@@ -62,6 +67,10 @@ impl host::Host for State {
     fn take_back(&mut self, piece: Piece) -> wasmtime::Result<()> {
         self.handed_back.push(piece);
         Ok(())
+    }
+
+    fn checkpoint(&mut self) -> wasmtime::Result<()> {
+        if self.interrupter.is_interrupted() { Err(Trap::Interrupt.into()) } else { Ok(()) }
     }
 
     fn tally(&mut self, tally: Vec<u8>) -> wasmtime::Result<()> {
@@ -96,7 +105,6 @@ impl ResourceLimiter for State {
 pub struct Instance {
     store: Store<State>,
     kernel: Kernel,
-    interrupter: Interrupter,
 }
 
 /// A task that an instance has started.
@@ -104,24 +112,20 @@ pub struct Task(ResourceAny);
 
 impl Instance {
     pub(crate) fn new(kernels: &KernelPre<State>, interrupter: Interrupter) -> Result<Instance, Error> {
-        let mut store = Store::new(kernels.engine(), State::default());
+        let mut store = Store::new(kernels.engine(), State { interrupter, ..State::default() });
         store.limiter(|state| state);
         store.set_hostcall_fuel(usize::MAX);
-        // A deadline of zero is due at once, which catches an interruption that came before the store.
-        store.set_epoch_deadline(0);
-        let watched = interrupter.clone();
-        store.epoch_deadline_callback(move |_| {
-            Ok(if watched.is_interrupted() { UpdateDeadline::Interrupt } else { UpdateDeadline::Continue(1) })
-        });
         let kernel = kernels.instantiate(&mut store).map_err(|error| explain(&store, error))?;
-        Ok(Instance { store, kernel, interrupter })
+        Ok(Instance { store, kernel })
     }
 
     fn call<T>(
         &mut self,
         call: impl FnOnce(&kernels::Guest, &mut Store<State>) -> wasmtime::Result<T>,
     ) -> Result<T, Error> {
-        call(self.kernel.weir_kernel_kernels(), &mut self.store).map_err(|error| explain(&self.store, error))
+        let outcome =
+            self.store.data_mut().checkpoint().and_then(|()| call(self.kernel.weir_kernel_kernels(), &mut self.store));
+        outcome.map_err(|error| explain(&self.store, error))
     }
 
     /// The size of its memory, which never shrinks.
@@ -152,7 +156,8 @@ impl Instance {
 
     /// `stage` is an encoded `Stage`.
     pub fn start(&mut self, stage: &[u8], partitions: usize, udfs: &Arc<JobUdfs>) -> Result<Task, Error> {
-        self.store.data_mut().udfs = Some(TaskUdfs::new(udfs.clone(), self.interrupter.clone()));
+        let state = self.store.data_mut();
+        state.udfs = Some(TaskUdfs::new(udfs.clone(), state.interrupter.clone()));
         let seed = RandomState::new().hash_one(());
         self.call(|kernels, store| kernels.task().call_start(store, stage, partitions as u32, seed))?
             .map(Task)

@@ -52,7 +52,7 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> Result<Sandbox, Error> {
         let mut config = Config::new();
-        config.epoch_interruption(true).max_wasm_stack(WASM_STACK).async_stack_size(THREAD_STACK);
+        config.max_wasm_stack(WASM_STACK).async_stack_size(THREAD_STACK);
         config.wasm_relaxed_simd(false).wasm_memory64(false).native_unwind_info(false).generate_address_map(false);
         if std::env::var_os("WEIR_PERF_MAP").is_some() {
             config.profiler(wasmtime::ProfilingStrategy::PerfMap);
@@ -78,30 +78,22 @@ impl Sandbox {
         self.libraries.lock().get(id).cloned()
     }
 
-    /// A switch that stops the instances made with it.
-    pub fn interrupter(&self) -> Interrupter {
-        Interrupter { engine: self.kernels.engine().clone(), pulled: Arc::default() }
-    }
-
     pub fn instance(&self, interrupter: &Interrupter) -> Result<Instance, Error> {
         Instance::new(&self.kernels, interrupter.clone())
     }
 }
 
-#[derive(Clone)]
-pub struct Interrupter {
-    engine: Engine,
-    pulled: Arc<AtomicBool>,
-}
+/// A switch that stops the instances made with it.
+#[derive(Clone, Default)]
+pub struct Interrupter(Arc<AtomicBool>);
 
 impl Interrupter {
-    /// Running kernels stop at their next loop or call.
+    /// Running kernels stop at their next batch.
     pub fn interrupt(&self) {
-        self.pulled.store(true, Ordering::SeqCst);
-        self.engine.increment_epoch();
+        self.0.store(true, Ordering::SeqCst);
     }
 
     pub fn is_interrupted(&self) -> bool {
-        self.pulled.load(Ordering::SeqCst)
+        self.0.load(Ordering::SeqCst)
     }
 }

@@ -26,33 +26,34 @@ pub struct Cursor {
 pub fn advance(bytes: &[u8], tag: u32, cursors: &mut [Cursor], note: impl FnMut(u32, Span, bool)) {
     match tag & 7 {
         VARINT => past(bytes, tag, cursors, note, |at| {
-            let ends = !word(bytes, at) & HIGH_BITS;
-            (Span::new(at, ends.trailing_zeros() as usize / 8 + 1), ends != 0)
+            let more = (!word(bytes, at) & HIGH_BITS).trailing_zeros() / 8;
+            (Span::new(at, more as usize + 1), more & 8)
         }),
         DELIMITED => past(bytes, tag, cursors, note, |at| {
-            let len = simd::item(bytes, at);
-            (Span::new(at + 1, len.into()), len < 0x80)
+            let len = u32::from(simd::item(bytes, at));
+            (Span::new(at + 1, len as usize), len & 0x80)
         }),
-        wire => past(bytes, tag, cursors, note, |at| (Span::new(at, if wire == FIXED_32 { 4 } else { 8 }), true)),
+        wire => past(bytes, tag, cursors, note, |at| (Span::new(at, if wire == FIXED_32 { 4 } else { 8 }), 0)),
     }
 }
 
-/// `payload_at` also says whether the payload is short enough for it to tell.
+/// `payload_at` also gives a number that is not zero if the payload is too long for it to tell.
 #[inline(never)]
 fn past(
     bytes: &[u8],
     tag: u32,
     cursors: &mut [Cursor],
     mut note: impl FnMut(u32, Span, bool),
-    payload_at: impl Fn(usize) -> (Span, bool),
+    payload_at: impl Fn(usize) -> (Span, u32),
 ) {
     let (written, mask, len) = if tag < 0x80 { (tag, 0xFF, 1) } else { (tag & 0x7F | 0x80 | tag >> 7 << 8, 0xFFFF, 2) };
     for Cursor { row, at, end } in cursors {
         // The check also keeps the compiler from making vectors of this loop, which is slower.
         assert!((*at as usize) < bytes.len());
-        let (payload, is_short) = payload_at(*at as usize + len);
-        let has_tag = u32::from_le_bytes(*simd::array(bytes, *at as usize)) & mask == written;
-        let is_next = has_tag & is_short & (payload.end() <= *end as usize);
+        let (payload, too_long) = payload_at(*at as usize + len);
+        let other_tag = u32::from_le_bytes(*simd::array(bytes, *at as usize)) & mask ^ written;
+        // One comparison, in which either flaw puts the payload's end out of reach.
+        let is_next = u64::from(other_tag | too_long) << 32 | payload.end() as u64 <= u64::from(*end);
         note(*row, payload, is_next);
         *at = select_unpredictable(is_next, payload.end() as u32, *at);
     }

@@ -48,6 +48,8 @@ pub trait Host {
     fn take_back(&mut self, piece: Piece);
     fn fail(&mut self, pipeline: usize, failure: Failure);
     fn tally(&mut self, tally: &Tally);
+    /// Lets the host stop the task.
+    fn checkpoint(&mut self);
 }
 
 /// The host, as one pipeline sees it.

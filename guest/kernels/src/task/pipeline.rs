@@ -67,6 +67,7 @@ impl<'b> Rest<'_, 'b> {
     }
 
     fn push(&mut self, frame: &Frame) -> Result<()> {
+        self.outlet.host.checkpoint();
         let through_step = self.first_step(|selection, step, next| {
             selection.apply(frame, None)?.map_or(Ok(()), |(frame, values)| step.push(&frame, &values, next))
         });

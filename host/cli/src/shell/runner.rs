@@ -75,7 +75,7 @@ impl Runner {
         terminal: &Arc<Terminal>,
         work: fn(Session) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let (control, (finished, outcome)) = (Arc::new(Control::new(&self.sandbox)), mpsc::channel());
+        let (control, (finished, outcome)) = (Arc::new(Control::default()), mpsc::channel());
         let owned = (text.to_owned(), arguments.clone(), self.sandbox.clone(), control.clone(), terminal.clone());
         let job = move || {
             let (text, arguments, sandbox, control, terminal) = owned;

@@ -8,7 +8,7 @@ use weir_spec::UdfSignature;
 /// Checks the component as `LoadUdf` does. Messages name `file`, which is relative to `folder`.
 pub fn functions(folder: &Path, file: &Path) -> Result<Vec<UdfSignature>, Error> {
     let sandbox = Sandbox::new()?;
-    let (control, mut functions) = (Control::new(&sandbox), Vec::new());
+    let (control, mut functions) = (Control::default(), Vec::new());
     let inspect =
         || Loader { folder, sent: None, sandbox: &sandbox, control: &control }.inspect(file).map(|all| functions = all);
     supervise::run(&control, &Terminal::new(true), inspect, |error| super::report(Err(error)))?;

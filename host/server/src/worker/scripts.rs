@@ -62,7 +62,7 @@ impl Engine {
         };
         limit(order)?;
         Space::open(&order.files, &order.mounts).and_then(Space::enter).map_err(|error| cannot("start", &error))?;
-        let control = CONTROL.get_or_init(|| Control::new(&sandbox));
+        let control = CONTROL.get_or_init(|| Control::default());
         let limits = Settings {
             threads: Some(order.quotas.threads),
             // Users' functions take theirs on top of this.

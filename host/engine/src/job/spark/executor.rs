@@ -64,7 +64,7 @@ fn attempt() -> Result<()> {
     });
 
     let sandbox = Sandbox::new()?;
-    let (control, out) = (Control::new(&sandbox), BufWriter::new(io::stdout().lock()));
+    let (control, out) = (Control::default(), BufWriter::new(io::stdout().lock()));
     let (udfs, sides) = (orders.udfs.take(&sandbox), orders.take_sides());
     let launch = Launch { spec: to_wire(&orders.stage), partitions: orders.reducers, udfs, sides };
     let attempt = Attempt { orders: &orders, launch, workers: Workers::new(&sandbox, &control), memory };
