@@ -12,6 +12,7 @@ use crate::{Result, values::text::Text};
 use backtrack::{Backtracker, Outcome};
 use program::Program;
 use regex::{CaptureLocations, Regex};
+use set::Set;
 use std::ops::Range;
 use weir_spec::{Fault, excerpt};
 
@@ -19,6 +20,9 @@ pub struct Searcher {
     regex: Regex,
     locations: CaptureLocations,
     quick: Option<Backtracker>,
+    /// If the pattern is one run of a set, all its matches in a text are found at once, as these edges.
+    sole_run: Option<Set>,
+    edges: Vec<usize>,
     /// Where each group began and ended in the latest match.
     slots: Vec<usize>,
 }
@@ -48,8 +52,16 @@ pub fn unusable(pattern: &str, error: &regex::Error) -> Fault {
 impl Searcher {
     pub fn new(pattern: &str) -> Result<Searcher> {
         let regex = Regex::new(pattern).map_err(|error| unusable(pattern, &error))?;
-        let quick = regex_syntax::parse(pattern).ok().and_then(|syntax| Program::new(&syntax)).map(Backtracker::new);
-        Ok(Searcher { locations: regex.capture_locations(), slots: vec![0; 2 * regex.captures_len()], regex, quick })
+        let program = regex_syntax::parse(pattern).ok().and_then(|syntax| Program::new(&syntax));
+        let (sole_run, quick) = (program.as_ref().and_then(Program::sole_run), program.map(Backtracker::new));
+        Ok(Searcher {
+            locations: regex.capture_locations(),
+            slots: vec![0; 2 * regex.captures_len()],
+            regex,
+            quick,
+            sole_run,
+            edges: Vec::new(),
+        })
     }
 
     pub fn pattern(&self) -> &str {
@@ -110,6 +122,13 @@ impl Searcher {
     #[inline(always)]
     pub fn each(&mut self, text: Text, with_groups: bool, mut each: impl FnMut(&Searcher) -> Result<()>) -> Result<()> {
         let (mut haystack, mut from) = (Haystack::new(text), 0);
+        if let Some(set) = self.sole_run.filter(|_| haystack.is_ascii) {
+            set.run_edges(text, &mut self.edges);
+            return (0..self.edges.len()).step_by(2).try_for_each(|at| {
+                (self.slots[0], self.slots[1]) = (self.edges[at], self.edges[at + 1]);
+                each(self)
+            });
+        }
         while from <= text.len() && self.find(&mut haystack, from, with_groups) {
             let found = self.taken(0);
             from = found.end;

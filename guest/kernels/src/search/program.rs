@@ -66,6 +66,14 @@ impl Program {
         Some(program)
     }
 
+    /// The set, if the whole expression is like `\d+`.
+    pub fn sole_run(&self) -> Option<Set> {
+        match self.steps[..] {
+            [Step::Run(Run { set, least: 1, most: usize::MAX, is_greedy: true, .. }), Step::Found] => Some(set),
+            _ => None,
+        }
+    }
+
     fn push(&mut self, step: Step) -> Option<usize> {
         self.steps.push(step);
         Some(self.steps.len() - 1).filter(|&at| at < MOST_STEPS)

@@ -1,6 +1,6 @@
 //! Sets of ASCII characters, tested sixteen at a time.
 
-use crate::simd;
+use crate::{simd, values::text::Text};
 use bytemuck::cast;
 use wide::{u8x16, u16x8};
 
@@ -39,6 +39,24 @@ impl Set {
         let (bytes, nibble) = (simd::load(bytes, at), u8x16::splat(0xF));
         let high = cast::<_, u8x16>(cast::<_, u16x8>(bytes) >> 4) & nibble;
         simd::matches(self.0.shuffle_zeroing(bytes & nibble) & BITS.shuffle_zeroing(high), 0)
+    }
+
+    /// Where each run of the set's characters begins and ends, in turn.
+    #[inline(never)]
+    pub fn run_edges(self, text: Text, edges: &mut Vec<usize>) {
+        let mut was_inside = 0;
+        edges.clear();
+        for base in (0..=text.len()).step_by(64) {
+            let part = |at: usize| u64::from(self.others(text.bytes, text.span.start() + base + at)) << at;
+            let beyond = u64::MAX.unbounded_shl((text.len() - base) as u32);
+            let inside = !(part(0) | part(16) | part(32) | part(48) | beyond);
+            let mut changes = inside ^ (inside << 1 | was_inside);
+            while changes != 0 {
+                edges.push(base + changes.trailing_zeros() as usize);
+                changes &= changes - 1;
+            }
+            was_inside = inside >> 63;
+        }
     }
 
     /// How many bytes in turn, from `at` and up to `most`, are in the set.

@@ -44,6 +44,30 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn all_the_runs_of_a_set_are_as_the_regex_crate_finds_them(
+        pattern in select(vec![r"\d+", "[^/]+", "a+"]),
+        texts in vec("(a{1,70}|1{1,3}|/){0,6}é?", 8),
+    ) {
+        let mut builder = TextsBuilder::default();
+        texts.iter().for_each(|text| builder.push(text.as_bytes()));
+        let (column, mut searcher) = (builder.finish(), Searcher::new(pattern).unwrap());
+        let regex = regex::Regex::new(pattern).unwrap();
+        for (row, text) in texts.iter().enumerate() {
+            let mut got = Vec::new();
+            let note = |searcher: &Searcher| {
+                got.push(searcher.taken(0));
+                Ok(())
+            };
+            searcher.each(Text::at(&column, row), false, note).unwrap();
+            prop_assert_eq!(got, regex.find_iter(text).map(|found| found.range()).collect::<Vec<_>>(), "{}", text);
+        }
+    }
+}
+
 #[test]
 fn a_pattern_that_would_backtrack_for_ever_is_answered() {
     let mut texts = TextsBuilder::default();
