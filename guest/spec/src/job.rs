@@ -33,8 +33,8 @@ pub enum Source {
     /// What `Sink::Sort` sends, merged. With a limit, one task takes it all.
     Sorted { limit: Option<u64> },
     /// What `Sink::Partition` sends, in the order of the keys wherever the first `by` agree. After its `columns` comes
-    /// one that is true where those first keys change.
-    Partitions { by: usize, keys: Vec<SortKey>, columns: usize },
+    /// one that is true where those first keys change. `for_join`, keys may be mixed, and then it stays false among them.
+    Partitions { by: usize, keys: Vec<SortKey>, columns: usize, for_join: bool },
     /// The first rows that `Sink::Head` sends.
     Head { limit: u64 },
 }

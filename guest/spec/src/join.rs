@@ -32,8 +32,8 @@ pub enum JoinKind {
 pub enum JoinMethod {
     /// The step's arguments are looked up in the side table that a stage has sent, by its first columns.
     Lookup { side: usize, by: Lookup },
-    /// Both sides come sorted by their first `keys` columns. The next is true on the left side, which comes second.
-    Merge { keys: usize, nulls_match: bool },
+    /// Both sides come from `Source::Partitions`, by their first `keys` columns. The next is true on the left side.
+    Shuffle { keys: usize, nulls_match: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -127,6 +127,19 @@ impl Column {
         }
     }
 
+    /// About how much memory it takes, besides the bytes of its texts.
+    pub fn fixed_bytes(&self) -> usize {
+        const OF_ITS_OWN: usize = 128;
+        OF_ITS_OWN
+            + match &self.values {
+                Values::Bool(values) => values.len(),
+                Values::Wide(values) => size_of_val(&values[..]),
+                Values::List(list) => size_of_val(&list.offsets[..]) + list.items.fixed_bytes(),
+                Values::Struct { fields, .. } => fields.iter().map(|field| field.fixed_bytes()).sum(),
+                _ => self.rows() * size_of::<u64>(),
+            }
+    }
+
     pub fn as_slice<T: Scalar>(&self) -> &[T] {
         T::unwrap(&self.values)
     }

@@ -63,17 +63,24 @@ pub fn write_partitions(columns: &[Rc<Column>], members: &[Vec<u32>], block: &mu
     }
 }
 
-/// The rows of each partition, in their order.
-pub fn partition(keys: &Texts, partitions: usize) -> Vec<Vec<u32>> {
-    partition_by(PARTITION_SEED, keys, partitions)
+/// Adds each key's row, counted from `first`, to the members of its partition.
+pub fn deal(keys: &Texts, first: usize, members: &mut [Vec<u32>]) {
+    deal_by(PARTITION_SEED, keys, first, members);
 }
 
-fn partition_by(seed: u64, keys: &Texts, partitions: usize) -> Vec<Vec<u32>> {
-    let mut members: Vec<Vec<u32>> =
-        (0..partitions).map(|_| Vec::with_capacity(keys.spans.len() / partitions * 5 / 4)).collect();
-    for (row, hash) in (0..).zip(key::hashes(keys, seed)) {
-        members[((u64::from(hash) * partitions as u64) >> 32) as usize].push(row);
+#[inline(never)]
+fn deal_by(seed: u64, keys: &Texts, first: usize, members: &mut [Vec<u32>]) {
+    let partitions = members.len() as u64;
+    for (row, hash) in (first as u32..).zip(key::hashes(keys, seed)) {
+        members[((u64::from(hash) * partitions) >> 32) as usize].push(row);
     }
+}
+
+/// The rows of each partition, in their order.
+fn partition_by(seed: u64, keys: &Texts, partitions: usize) -> Vec<Vec<u32>> {
+    let mut members: Vec<_> =
+        (0..partitions).map(|_| Vec::with_capacity(keys.spans.len() / partitions * 5 / 4)).collect();
+    deal_by(seed, keys, 0, &mut members);
     members
 }
 
@@ -171,7 +178,7 @@ impl Sink for Combiner {
 
     fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
         let keys = self.take_keys();
-        let members = partition(&keys, self.partitions);
+        let members = partition_by(PARTITION_SEED, &keys, self.partitions);
         let columns = take_groups(keys, &mut self.accumulators)?;
         write_partitions(&columns, &members, &mut self.block, |piece| outlet.emit(piece));
         Ok(())

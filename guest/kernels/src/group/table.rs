@@ -2,13 +2,15 @@
 
 use super::dense::Dense;
 use crate::{
-    column::{Column, Span, Texts, TextsBuilder, positions},
+    column::{Column, Span, Texts, TextsBuilder, positions, take_rows},
     key, simd,
 };
 use std::{hint::black_box, mem::take, rc::Rc};
 
 /// Beyond this many slots the table no longer stays in cache.
 const CACHED_SLOTS: usize = 1 << 15;
+/// Nor do more keys than this, as they are encoded.
+const CACHED_KEYS: usize = 1 << 13;
 
 /// An open-addressing hash table. A slot is a key's hash and its number plus one; zero is empty.
 pub struct KeyTable {
@@ -47,8 +49,14 @@ impl KeyTable {
 
     fn by_columns(&mut self, columns: &[Rc<Column>], look_up: fn(&mut KeyTable, &Texts) -> Vec<u32>) -> Vec<u32> {
         let mut dense = take(&mut self.dense);
-        let numbers =
-            dense.number(columns, |columns| look_up(self, &key::encode_ascending(columns, columns[0].rows())));
+        let mut look_up = |columns: &[Rc<Column>]| look_up(self, &key::encode_ascending(columns, columns[0].rows()));
+        let numbers = dense.number(columns, |columns| match columns[0].rows() {
+            ..=CACHED_KEYS => look_up(columns),
+            rows => {
+                let all = Vec::from_iter(0..rows as u32);
+                all.chunks(CACHED_KEYS / 4).map(|rows| look_up(&take_rows(columns, rows))).collect::<Vec<_>>().concat()
+            }
+        });
         self.dense = dense;
         numbers
     }

@@ -1,15 +1,14 @@
 //! A join whose right side every task holds.
 
 use super::{
-    NO_ROW, Pairing, Pairs,
+    NO_ROW, Pairing, Pairs, having_any,
+    keys::KeyIndex,
     ranges::{Ranges, SEVERAL, ordinals},
 };
 use crate::{
     Result,
     column::{Column, ColumnsBuilder, positions},
     frame::Frame,
-    group::KeyTable,
-    sort::order,
     task::{Next, Setup, Sides},
     values::ip::Network,
 };
@@ -28,12 +27,7 @@ pub struct LookupJoin {
 
 enum Index {
     Empty,
-    /// The rows of key `n` are `rows[starts[n]..starts[n + 1]]`.
-    Keys {
-        keys: KeyTable,
-        starts: Vec<u32>,
-        rows: Vec<u32>,
-    },
+    Keys(KeyIndex),
     /// With each row's prefix length, if they are networks.
     Ranges(Ranges, Option<Vec<u32>>),
 }
@@ -55,7 +49,7 @@ impl LookupJoin {
         let (rows, columns) = (table.rows(), table.finish());
         let index = match self.by {
             _ if rows == 0 => Index::Empty,
-            Lookup::Equality => by_keys(&columns[..keys], self.seed),
+            Lookup::Equality => Index::Keys(KeyIndex::new(&columns[..keys], self.seed)),
             Lookup::Range => Index::Ranges(Ranges::new(&ordinals(&columns[0]), &ordinals(&columns[1]), false), None),
             Lookup::Network => {
                 let networks = (0..rows).map(|row| Network::read(columns[0].texts().get(row)));
@@ -78,20 +72,8 @@ impl LookupJoin {
         let (right, index) = self.table.insert(table);
         let (sides, pairing) = ((left, &right[..]), &self.pairing);
         match index {
-            Index::Empty => pairing.join(sides, |_, _| {}, |_| {}, next),
-            Index::Keys { keys, starts, rows } => {
-                let numbers = keys.find_rows(sought);
-                // With no key twice, a key's number is its row.
-                if keys.count() == rows.len() {
-                    return pairing.join_single(sides, &numbers, next);
-                }
-                let candidates = |row: usize, found: &mut Vec<u32>| {
-                    if let Some(&[start, end, ..]) = starts.get(numbers[row] as usize..) {
-                        rows[start as usize..end as usize].iter().for_each(|&row| found.push(row));
-                    }
-                };
-                pairing.join(sides, candidates, |_| {}, next)
-            }
+            Index::Empty => pairing.join_single(sides, &vec![NO_ROW; left.rows()], next),
+            Index::Keys(keys) => keys.join(pairing, sides, sought, next),
             Index::Ranges(ranges, prefixes) => {
                 let values = ordinals(&sought[0]);
                 let mut found = ranges.find(&values);
@@ -100,12 +82,12 @@ impl LookupJoin {
                     return pairing.join_single(sides, &found, next);
                 }
                 let candidates = |row: usize, all: &mut Vec<u32>| match found[row] {
-                    NO_ROW => {}
                     SEVERAL => ranges.add_all(values[row], all),
                     only => all.push(only),
                 };
                 pairing.join(
                     sides,
+                    &having_any(&found),
                     candidates,
                     |pairs| prefixes.iter().for_each(|prefixes| keep_longest(pairs, prefixes)),
                     next,
@@ -113,13 +95,6 @@ impl LookupJoin {
             }
         }
     }
-}
-
-fn by_keys(columns: &[Rc<Column>], seed: u64) -> Index {
-    let mut keys = KeyTable::new(seed);
-    let numbers = keys.number_rows(columns);
-    let (rows, starts) = order::by_slot(&numbers, keys.count());
-    Index::Keys { keys, starts, rows }
 }
 
 fn keep_longest(pairs: &mut Pairs, prefixes: &[u32]) {

@@ -1,13 +1,14 @@
-//! Joins. A small right side is looked up by every task; a large one is sorted with the left and merged.
+//! Joins. A small right side is looked up by every task; a large one is shuffled with the left.
 //!
 //! Either way, each left row gets some candidates among the right rows, and [`Pairing`] does the rest.
 
+mod keys;
 mod lookup;
-mod merge;
 mod ranges;
+mod shuffled;
 
 pub use lookup::LookupJoin;
-pub use merge::MergeJoin;
+pub use shuffled::ShuffledJoin;
 
 use crate::{
     Result,
@@ -16,11 +17,16 @@ use crate::{
     frame::Frame,
     task::{BATCH_ROWS, Next, Setup, send_expanded},
 };
-use std::{mem::take, ops::Range, rc::Rc};
+use std::{cell::RefCell, ops::Range, rc::Rc};
 use weir_spec::{Expr, Join, JoinColumn, JoinKind};
 
 /// Stands for the right row of a left row that has none.
 const NO_ROW: u32 = u32::MAX;
+
+/// The left rows for which something was found.
+fn having_any(found: &[u32]) -> Vec<u32> {
+    positions(&found.iter().map(|&row| row != NO_ROW).collect::<Vec<_>>())
+}
 
 /// Rows of the two sides, in the order of the left.
 #[derive(Default)]
@@ -55,35 +61,47 @@ struct Pairing {
     kind: JoinKind,
     columns: Vec<JoinColumn>,
     condition: Option<Evaluator>,
+    /// In a full join, the right rows that have found no left row so far.
+    unmatched: RefCell<Vec<bool>>,
 }
 
 impl Pairing {
     fn new(join: &Join, condition: Option<&Expr>, setup: &Setup) -> Result<Pairing> {
         let condition = condition.map(|condition| Evaluator::new(condition, &setup.udfs)).transpose()?;
-        Ok(Pairing { kind: join.kind, columns: join.columns.clone(), condition })
+        Ok(Pairing { kind: join.kind, columns: join.columns.clone(), condition, unmatched: RefCell::default() })
+    }
+
+    /// Begins on a right side of so many rows.
+    fn track(&mut self, rows: usize) {
+        *self.unmatched.get_mut() = vec![true; if self.kind == JoinKind::Full { rows } else { 0 }];
     }
 
     /// Sends on each row of `left` with those of its candidates that meet the condition and that `review` leaves.
+    /// Only the rows in `hopeful` have any.
     fn join(
         &self,
         (left, right): (&Frame, &[Rc<Column>]),
+        hopeful: &[u32],
         mut candidates: impl FnMut(usize, &mut Vec<u32>),
         mut review: impl FnMut(&mut Pairs),
         next: Next,
     ) -> Result<()> {
-        let (mut pairs, mut first, rows) = (Pairs::default(), 0, left.rows() as u32);
-        for row in 0..rows {
-            candidates(row as usize, &mut pairs.right);
-            pairs.left.resize(pairs.right.len(), row);
-            if pairs.left.len() < 4 * BATCH_ROWS && row + 1 < rows {
-                continue;
+        let (mut hopeful, mut first, rows) = (hopeful.iter(), 0, left.rows() as u32);
+        while first < rows {
+            let mut pairs = Pairs::default();
+            while pairs.left.len() < 4 * BATCH_ROWS
+                && let Some(&row) = hopeful.next()
+            {
+                candidates(row as usize, &mut pairs.right);
+                pairs.left.resize(pairs.right.len(), row);
             }
-            let mut found = self.meeting_condition((left, right), take(&mut pairs))?;
+            let (mut found, end) =
+                (self.meeting_condition((left, right), pairs)?, *hopeful.as_slice().first().unwrap_or(&rows));
             review(&mut found);
-            if !self.send((left, right), found, first..row + 1, next)? {
+            if !self.send((left, right), found, first..end, next)? {
                 break;
             }
-            first = row + 1;
+            first = end;
         }
         Ok(())
     }
@@ -95,13 +113,17 @@ impl Pairing {
             return send_expanded(left, &Vec::from_iter(rows), &self.right_columns(right, candidates, true), next)
                 .map(drop);
         }
-        let found = positions(&candidates.iter().map(|&row| row != NO_ROW).collect::<Vec<_>>());
+        let found = having_any(candidates);
         let pairs = self.meeting_condition((left, right), Pairs { right: gather(candidates, &found), left: found })?;
         self.send((left, right), pairs, rows, next).map(drop)
     }
 
     /// Sends on all that some left rows give.
     fn send(&self, (left, right): (&Frame, &[Rc<Column>]), pairs: Pairs, rows: Range<u32>, next: Next) -> Result<bool> {
+        if self.kind == JoinKind::Full {
+            let mut unmatched = self.unmatched.borrow_mut();
+            pairs.right.iter().for_each(|&row| unmatched[row as usize] = false);
+        }
         let pairs = if self.kind == JoinKind::Inner { pairs } else { pairs.with_unmatched(rows) };
         send_expanded(left, &pairs.left, &self.right_columns(right, &pairs.right, true), next)
     }

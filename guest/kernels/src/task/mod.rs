@@ -110,8 +110,8 @@ impl Task {
             Source::Scan(scan) => Input::Scan(Box::new(Scanner::new(scan.clone()))),
             Source::Groups { keys, aggregates } => Input::Groups(Merger::new(keys, aggregates, setup)?),
             Source::Sorted { limit } => Input::Sorted(Sorter::new(*limit)),
-            Source::Partitions { by, keys, columns } => {
-                Input::Partitions(Box::new(PartitionSorter::new(*by, keys, *columns, setup)))
+            Source::Partitions { by, keys, columns, for_join } => {
+                Input::Partitions(Box::new(PartitionSorter::new(*by, keys, *columns, *for_join, setup)))
             }
             Source::Head { limit } => Input::Head { rows_left: *limit },
         };
@@ -135,11 +135,11 @@ impl Task {
     }
 
     pub fn absorb(&mut self, block: Vec<u8>, low: &[u8], high: Option<&[u8]>, host: &mut dyn Host) -> Result<()> {
-        let (columns, rows) = read_block(block);
+        let (bytes, (columns, rows)) = (block.len(), read_block(block));
         match &mut self.input {
             Input::Groups(merger) => merger.absorb(&columns, host)?,
             Input::Sorted(sorter) => sorter.absorb(&columns, low, high),
-            Input::Partitions(sorter) => sorter.absorb(&columns, low, high),
+            Input::Partitions(sorter) => sorter.absorb(columns, bytes, low, high),
             Input::Head { rows_left } => {
                 let wanted: Vec<u32> = (0..(rows as u64).min(*rows_left) as u32).collect();
                 *rows_left -= wanted.len() as u64;

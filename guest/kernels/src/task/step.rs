@@ -5,7 +5,7 @@ use crate::{
     Result,
     column::Column,
     frame::Frame,
-    join::{LookupJoin, MergeJoin},
+    join::{LookupJoin, ShuffledJoin},
     series::{Filler, Spread, Windows},
     udf::{Expand, Reduce},
 };
@@ -17,7 +17,7 @@ pub enum Step {
     Explode(Explode),
     Spread(Box<Spread>),
     Lookup(Box<LookupJoin>),
-    Merge(Box<MergeJoin>),
+    Shuffled(Box<ShuffledJoin>),
     Windows(Box<Windows>),
     Fill(Box<Filler>),
     Reduce(Box<Reduce>),
@@ -35,8 +35,8 @@ impl Step {
                 JoinMethod::Lookup { side, by } => {
                     Step::Lookup(Box::new(LookupJoin::new(join, (side, by), condition, setup)?))
                 }
-                JoinMethod::Merge { keys, nulls_match } => {
-                    Step::Merge(Box::new(MergeJoin::new(join, (keys, nulls_match), condition, setup)?))
+                JoinMethod::Shuffle { keys, nulls_match } => {
+                    Step::Shuffled(Box::new(ShuffledJoin::new(join, (keys, nulls_match), condition, setup)?))
                 }
             },
             RowFunction::Window(window) => Step::Windows(Box::new(Windows::new(window, setup)?)),
@@ -58,7 +58,7 @@ impl Step {
             Step::Explode(explode) => explode.push(frame, &arguments[0], next),
             Step::Spread(spread) => spread.push(frame, &arguments[0], &arguments[1], next),
             Step::Lookup(join) => join.push(frame, arguments, next),
-            Step::Merge(join) => join.push(frame, arguments, next),
+            Step::Shuffled(join) => join.push(frame, arguments, next),
             Step::Windows(windows) => windows.push(arguments, frame.rows(), next),
             Step::Fill(filler) => filler.push(arguments, frame.rows(), next),
             Step::Reduce(reduce) => reduce.push(arguments, frame.rows(), next),
@@ -66,13 +66,13 @@ impl Step {
     }
 
     pub fn holds_rows(&self) -> bool {
-        matches!(self, Step::Merge(_) | Step::Windows(_) | Step::Fill(_) | Step::Reduce(_))
+        matches!(self, Step::Shuffled(_) | Step::Windows(_) | Step::Fill(_) | Step::Reduce(_))
     }
 
     /// Sends on all that is held.
     pub fn flush(&mut self, next: Next) -> Result<()> {
         match self {
-            Step::Merge(join) => join.flush(next),
+            Step::Shuffled(join) => join.flush(next),
             Step::Windows(windows) => windows.flush(next),
             Step::Fill(filler) => filler.flush(next),
             Step::Reduce(reduce) => reduce.flush(next),

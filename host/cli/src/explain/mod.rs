@@ -95,6 +95,9 @@ fn heading(index: usize, job: &Job, explained: &Explained) -> String {
         Source::Groups { .. } => {
             format!("  stage {index}: reduce, merging groups in {}\n", counted(reducers, "reducer"))
         }
+        Source::Partitions { for_join: true, .. } => {
+            format!("  stage {index}: reduce, taking both sides in {}\n", counted(reducers, "reducer"))
+        }
         Source::Partitions { .. } => {
             format!("  stage {index}: reduce, sorting the rows of each key in {}\n", counted(reducers, "reducer"))
         }
@@ -226,7 +229,7 @@ fn step_row(step: &Step, names: &Names) -> String {
     match (&step.function, step.kind) {
         (RowFunction::Join(join), _) => {
             let how = match join.method {
-                JoinMethod::Merge { keys, .. } => format!("merging both sides by {}", list(&arguments[..keys])),
+                JoinMethod::Shuffle { keys, .. } => format!("shuffling both sides by {}", list(&arguments[..keys])),
                 JoinMethod::Lookup { side, by } => {
                     let among = match by {
                         Lookup::Equality => "keys",

@@ -62,7 +62,10 @@ impl Cargo {
         let (keys, columns) = ((0..self.partition).map(ascending).chain(order).collect(), self.values.len());
         match self.partition {
             0 => (Sink::Sort { keys, columns, limit }, Source::Sorted { limit: Some(ALL_ROWS) }),
-            by => (Sink::Partition { by, keys: Vec::clone(&keys), limit }, Source::Partitions { by, keys, columns }),
+            by => (
+                Sink::Partition { by, keys: Vec::clone(&keys), limit },
+                Source::Partitions { by, keys, columns, for_join: false },
+            ),
         }
     }
 }

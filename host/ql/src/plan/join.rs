@@ -131,7 +131,7 @@ impl Planner<'_> {
                 side.rows.filters.extend(side.keys.iter().cloned().map(Expr::is_not_null));
                 condition.parts = others;
             }
-            let method = by.map_or(JoinMethod::Merge { keys: keys.len(), nulls_match: false }, |by| {
+            let method = by.map_or(JoinMethod::Shuffle { keys: keys.len(), nulls_match: false }, |by| {
                 JoinMethod::Lookup { side: 0, by }
             });
             let has_left = rows.join(join.kind, method, (sought, condition.parts), side).pop().expect("it is the last");
@@ -185,7 +185,7 @@ impl Relation {
         let join = Join { kind, method, columns: side.columns.iter().map(column).collect() };
         let kind =
             if kind == JoinKind::Full { StepKind::Walk } else { StepKind::Expand { outer: kind == JoinKind::Left } };
-        self.unordered |= side.rows.unordered || matches!(method, JoinMethod::Merge { .. });
+        self.unordered |= side.rows.unordered || matches!(method, JoinMethod::Shuffle { .. });
         self.right_sides.push(Rc::new(side));
         let columns = self.add_step(kind, RowFunction::Join(join), sought);
         let step = self.steps.last_mut().expect("it was just added");

@@ -1,6 +1,6 @@
 //! Gives a finished pipeline its place in the job. Only now is it known which columns its joins need.
 //!
-//! A right side that is looked up is sent to every task of the pipeline's stage. At one that is merged, the pipeline is
+//! A right side that is looked up is sent to every task of the pipeline's stage. At one that is shuffled, the pipeline is
 //! cut in two, and its second half runs in a new stage that both sides are sent to.
 
 use super::{
@@ -56,10 +56,10 @@ impl Planner<'_> {
     pub(super) fn place(&mut self, stage: usize, mut pipeline: Pipeline, sides: &[Rc<RightSide>]) {
         let joins = pipeline.steps.iter_mut().enumerate().filter_map(|(at, step)| Some((at, join_of(step)?.method)));
         let joins: Vec<_> = joins.rev().take(sides.len()).collect::<Vec<_>>().into_iter().rev().collect();
-        if let Some(last) = joins.iter().rposition(|(_, method)| matches!(method, JoinMethod::Merge { .. })) {
-            let (head, merged) = self.cut(&mut pipeline, joins[last].0, &sides[last]);
+        if let Some(last) = joins.iter().rposition(|(_, method)| matches!(method, JoinMethod::Shuffle { .. })) {
+            let (head, joining) = self.cut(&mut pipeline, joins[last].0, &sides[last]);
             self.place(stage, head, &sides[..last]);
-            return self.place(merged, pipeline, &sides[last + 1..]);
+            return self.place(joining, pipeline, &sides[last + 1..]);
         }
         for (&(step, _), side) in joins.iter().zip(sides) {
             let mut cargo = Cargo::new(side.keys.clone());
@@ -78,7 +78,7 @@ impl Planner<'_> {
         self.stages[stage].pipelines.push(pipeline);
     }
 
-    /// Leaves the pipeline its steps from the join on. Gives what comes before those, and the stage that merges.
+    /// Leaves the pipeline its steps from the join on. Gives what comes before those, and the stage that joins.
     fn cut(&mut self, pipeline: &mut Pipeline, step: usize, side: &RightSide) -> (Pipeline, usize) {
         let (first, keys) = (generated(&pipeline.steps[..step]), side.keys.len());
         let mut left = Cargo::new(take(&mut pipeline.steps[step].arguments));
@@ -107,12 +107,15 @@ impl Planner<'_> {
         });
         let right = right.into_iter().zip(&left.values).map(|(own, left)| own.unwrap_or(Expr::null(left.ty.clone())));
 
-        let (sink, source) = left.sink(vec![SortKey { value: keys, order: SortOrder::default() }], None);
-        let (merged, join) = (self.add_stage(source), &mut pipeline.steps[0]);
-        self.attach(&side.rows, right.collect(), sink.clone(), Target::Stage(merged));
+        let (sink, mut source) = left.sink(vec![SortKey { value: keys, order: SortOrder::default() }], None);
+        if let Source::Partitions { for_join, .. } = &mut source {
+            *for_join = true;
+        }
+        let (joining, join) = (self.add_stage(source), &mut pipeline.steps[0]);
+        self.attach(&side.rows, right.collect(), sink.clone(), Target::Stage(joining));
         (join.kind, join.arguments) = (StepKind::Walk, left.sorted_columns());
-        let (statement, filters, target) = (pipeline.statement, take(&mut join.filters), Target::Stage(merged));
-        (Pipeline { statement, steps, filters, values: left.values, sink, target }, merged)
+        let (statement, filters, target) = (pipeline.statement, take(&mut join.filters), Target::Stage(joining));
+        (Pipeline { statement, steps, filters, values: left.values, sink, target }, joining)
     }
 }
 

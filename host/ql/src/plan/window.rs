@@ -264,7 +264,7 @@ impl Planner<'_> {
             keys: columns.by_ref().take(keys.len()).collect(),
             columns: names.into_iter().zip(columns).collect(),
         };
-        let method = JoinMethod::Merge { keys: keys.len(), nulls_match: true };
+        let method = JoinMethod::Shuffle { keys: keys.len(), nulls_match: true };
         rows.join(JoinKind::Inner, method, (keys, Vec::new()), side);
     }
 

@@ -9,6 +9,7 @@ use crate::{
     column::{Column, ColumnBuilder, List, Values, gather, positions},
     group::KeyTable,
     key,
+    sort::order::by_slot,
     task::BATCH_ROWS,
 };
 use std::{mem::take, rc::Rc};
@@ -94,7 +95,7 @@ impl Others {
 
     /// The values, their rows in the order of their groups, and where each group's rows end in that order.
     fn take(&mut self, count: usize) -> (Column, Vec<u32>, Vec<u32>) {
-        let (order, offsets) = by_group(&take(&mut self.groups), count);
+        let (order, offsets) = by_slot(&take(&mut self.groups), count);
         self.values.append(&Column::nulls(&self.ty, 0));
         (take(&mut self.values).finish(), order, offsets)
     }
@@ -130,20 +131,6 @@ impl Accumulator for Others {
     fn bytes(&self, _: usize) -> usize {
         self.values.bytes() + size_of_val(&self.groups[..])
     }
-}
-
-/// The rows in the order of their groups; and zero, then where each group's end.
-#[inline(never)]
-pub fn by_group(groups: &[u32], count: usize) -> (Vec<u32>, Vec<u32>) {
-    let mut sizes = vec![0; count];
-    groups.iter().for_each(|&group| sizes[group as usize] += 1);
-    let offsets = List::offsets_of(sizes.into_iter());
-    let (mut next, mut order) = (offsets.clone(), vec![0; groups.len()]);
-    for (row, &group) in (0..).zip(groups) {
-        order[next[group as usize] as usize] = row;
-        next[group as usize] += 1;
-    }
-    (order, offsets)
 }
 
 /// Each row's place among the distinct values, and a row of each of those.

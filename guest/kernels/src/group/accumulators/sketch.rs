@@ -3,11 +3,12 @@
 //! A value's hash picks a register and a rank, and a register keeps its greatest rank. That does not depend on the order
 //! of the values, so neither does the estimate.
 
-use super::{Accumulator, Assignment, collected::by_group};
+use super::{Accumulator, Assignment};
 use crate::{
     Result,
     column::{Column, TextsBuilder, Values},
     key,
+    sort::order::by_slot,
 };
 use std::mem::take;
 use weir_spec::SortOrder;
@@ -80,7 +81,7 @@ impl DistinctSketch {
     fn drain(&mut self, count: usize, mut each: impl FnMut(Option<&Registers>, &[Entry])) {
         self.groups.resize(count, 0);
         let DistinctSketch { groups, mut registers, listed_groups, listed } = take(self);
-        let (order, offsets) = by_group(&listed_groups, count);
+        let (order, offsets) = by_slot(&listed_groups, count);
         let listed = crate::column::gather(&listed, &order);
         for (place, range) in groups.into_iter().zip(offsets.windows(2)) {
             let entries = &listed[range[0] as usize..range[1] as usize];
