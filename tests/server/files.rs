@@ -1,7 +1,7 @@
 use super::support::{Server, eventually};
-use crate::support::Folder;
+use crate::support::{Folder, files_in};
 use serde_json::json;
-use std::{io::Write, net::TcpStream, os::unix::fs::symlink};
+use std::{fs::File, io::Write, net::TcpStream, os::unix::fs::symlink, time::UNIX_EPOCH};
 
 #[test]
 fn a_file_is_put_replaced_listed_and_deleted() {
@@ -88,4 +88,20 @@ fn an_upload_that_is_cut_short_leaves_nothing() {
     drop(connection);
     eventually(|| (unfinished() == 0).then_some(()));
     assert_eq!(acme.get("/v1/files/a.csv").text(), "older");
+}
+
+#[test]
+fn what_killed_clients_and_servers_left_is_deleted() {
+    let mut folder = Folder::new();
+    folder.weir(&["tenant", "add", "acme", "--data", "data"]).printed();
+    for name in ["files/.sent-old/a.cols", "files/.sent-new/a.cols", "files/old/a.csv", "scratch/upload"] {
+        folder = folder.with(&format!("data/tenants/acme.1/{name}"), "");
+    }
+    let home = folder.path().join("data/tenants/acme.1");
+    for old in ["files/.sent-old", "files/old"] {
+        File::open(home.join(old)).unwrap().set_modified(UNIX_EPOCH).unwrap();
+    }
+    let _server = Server::in_folder(folder, &[]);
+    eventually(|| (!home.join("files/.sent-old").exists()).then_some(()));
+    assert!(files_in(&home).keys().eq(["files/.sent-new/a.cols", "files/old/a.csv"]));
 }

@@ -147,3 +147,16 @@ fn another_tenants_job_is_not_found() {
     assert_eq!(other.get(&format!("/v1/jobs?before={running}")).json()["jobs"], json!([]));
     assert_eq!(json!([acme.job(&ended)["state"], acme.job(&running)["state"]]), json!(["succeeded", "running"]));
 }
+
+#[test]
+fn a_functions_chatter_is_cut_short_and_hides_no_warning() {
+    let server = Server::start();
+    let (acme, mut function) = (server.tenant("acme", &[]), Function::new());
+    let say = function.saying("log", "x".repeat(200));
+    acme.put("f.wasm", function.with("call", &say.repeat(2000)).build());
+    acme.put("n.csv", numbers(9) + "10,even,extra\n");
+    let job = acme.wait(&acme.submit("LoadUdf 'f.wasm'; Select suspect(n) from 'n.csv' with (on_error = 'skip')"));
+    let lines: Vec<_> = job["log"].as_array().unwrap().iter().map(|line| line["text"].as_str().unwrap()).collect();
+    assert!(lines.len() < 1000 && lines.contains(&"(later lines are left out)"));
+    assert!(lines.last().unwrap().starts_with("warning: skipped 1 bad row"), "{:?}", lines.last());
+}

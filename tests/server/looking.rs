@@ -1,4 +1,4 @@
-use super::support::Server;
+use super::support::{Reply, Server};
 use serde_json::{Value, json};
 
 fn names(columns: &Value) -> Vec<String> {
@@ -53,9 +53,10 @@ fn every_described_route_exists_and_needs_a_token() {
     let (stranger, mut routes) = (server.bearing("wrong"), 0);
     let api = stranger.get("/openapi.json");
     for (path, item) in api.json()["paths"].as_object().unwrap() {
-        for method in item.as_object().unwrap().keys() {
+        for (method, operation) in item.as_object().unwrap() {
+            assert!(operation["responses"].as_object().unwrap().values().all(|reply| reply["description"].is_string()));
             let request = stranger.request(method.to_uppercase().parse().unwrap(), &path.replace(['{', '}'], ""));
-            super::support::Reply::to(request).assert_is(401, &["the token is wrong"]);
+            Reply::to(request).assert_is(401, &["the token is wrong"]);
             routes += 1;
         }
     }

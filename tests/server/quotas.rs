@@ -132,3 +132,16 @@ fn thirty_tenants_at_once_get_their_own_answers() {
         }
     });
 }
+
+#[test]
+fn compiled_functions_are_the_tenants_own_and_give_way_to_its_files() {
+    let server = Server::start();
+    let (acme, _other) = (server.tenant("acme", &["--disk", "1MiB"]), server.tenant("other", &[]));
+    acme.put_function("f.wasm", "");
+    acme.run("LoadUdf 'f.wasm'; Select suspect(n) from 'one.csv'");
+    let compiled = || server.folder.files().into_keys().filter(|name| name.ends_with(".cwasm")).collect::<Vec<_>>();
+    assert!(matches!(&compiled()[..], [only] if only.starts_with("data/tenants/acme.1/cache/")));
+    let used = acme.get("/v1/me").json()["usage"]["disk"].as_u64().unwrap();
+    acme.put("last", vec![0; (1 << 20) - used as usize]);
+    assert!(compiled().is_empty());
+}

@@ -87,7 +87,7 @@ pub struct LogLine {
 #[serde(rename_all = "snake_case")]
 pub enum LogKind {
     Note,
-    /// A user's function has logged it.
+    /// A user's function has logged it, or it is a warning: what `--quiet` does not silence.
     Udf,
 }
 

@@ -1,7 +1,7 @@
 //! What the API's description needs besides its routes.
 
 use utoipa::openapi::{
-    ContentBuilder, Info, OpenApi, Ref, ResponseBuilder,
+    ContentBuilder, Info, OpenApi, Ref, RefOr, ResponseBuilder,
     security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
 };
 
@@ -15,6 +15,14 @@ pub fn complete(mut api: OpenApi) -> OpenApi {
     let refusal = ResponseBuilder::new().description("An error").content("application/json", refusal).build();
     for (path, mut item) in std::mem::take(&mut api.paths.paths) {
         for operation in [&mut item.get, &mut item.put, &mut item.post, &mut item.delete].into_iter().flatten() {
+            for response in operation.responses.responses.values_mut() {
+                // OpenAPI 3.1 wants one for each.
+                if let RefOr::T(response) = response
+                    && response.description.is_empty()
+                {
+                    response.description = "Done".into();
+                }
+            }
             operation.responses.responses.insert("default".into(), refusal.clone().into());
             operation.tags = None;
         }

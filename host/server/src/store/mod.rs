@@ -14,8 +14,8 @@ use rusqlite::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
-    fs::DirBuilder,
-    os::unix::fs::DirBuilderExt,
+    fs::{DirBuilder, File},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
     time::{Duration, UNIX_EPOCH},
 };
@@ -36,6 +36,8 @@ impl Store {
         let open = || {
             private_folder(data)?;
             let data = data.canonicalize()?;
+            // The folder may be older, and open to others. SQLite gives its other files the mode of this one.
+            let _ = File::options().write(true).create_new(true).mode(0o600).open(data.join(DATABASE));
             let connect = || Connection::open(data.join(DATABASE));
             let mut writer = connect()?;
             writer.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;

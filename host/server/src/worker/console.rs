@@ -11,7 +11,7 @@ use weir_engine::Console;
 use weir_spec::{Encoding, Type};
 
 const MOST_RESULTS: usize = 1000;
-/// Of each kind, so that a function's chatter hides no note.
+/// Of weir's own lines, and as much again of functions', so that their chatter hides no warning of skipped rows.
 const MOST_LOG_BYTES: usize = 128 << 10;
 
 /// Keeps results in a folder, and tells the server of them and of the log.
@@ -28,7 +28,7 @@ impl Reporter<'_> {
     }
 
     fn report(&self, kind: LogKind, text: &str) {
-        let logged = &self.logged[kind as usize];
+        let logged = &self.logged[usize::from(kind == LogKind::Note || text.starts_with("warning: "))];
         let before = logged.replace(logged.get() + text.len() + size_of::<LogLine>());
         if logged.get() <= MOST_LOG_BYTES {
             Report::Log(LogLine { kind, text: text.into() }).send();
