@@ -109,6 +109,8 @@ fn one_tenants_flood_leaves_anothers_jobs_running() {
     (0..40).for_each(|_| drop(RUNTIME.block_on(async { Some(tokio::spawn(wait())) })));
     eventually(|| flooder.get("/v1/me").text().contains("32 requests under way").then_some(()));
 
+    quiet.put_function("large.wasm", &HOG.replace("(loop (br 0))", ""));
+    assert_eq!(quiet.run("LoadUdf 'large.wasm'; Select suspect(n) as n from 'one.csv'"), "n\n1\n");
     quiet.put("n.csv", numbers(1000));
     for _ in 0..10 {
         assert_eq!(quiet.run("Process sum(n) as total from 'n.csv'"), "total\n500500\n");

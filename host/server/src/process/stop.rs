@@ -32,8 +32,7 @@ impl Stop {
                 Problem::new(format!("this took longer than its time limit of {}", humantime::format_duration(most)))
             }
             Stop::Memory(most) => {
-                let (most, quota) = (ByteSize(most), ByteSize(tenant.quotas.memory));
-                Problem::new(format!("this needs more memory than the {most} that a job has, of the tenant's {quota}"))
+                Problem::new(format!("this needs more memory than the {} that a job has", ByteSize(most)))
                     .hint("with a lower `threads`, `memory_limit` or `udf_memory` it may fit")
             }
             Stop::Disk => disk::full(&tenant.quotas),

@@ -60,9 +60,10 @@ impl Scheduler {
 
     /// Waits until there is memory for a worker to start in.
     pub async fn admit(self: &Arc<Scheduler>, tenant: &Tenant) -> Slot {
-        let (quota, worker) = (tenant.quotas.memory, self.workers.fetch_add(1, Ordering::Relaxed));
-        // The rest is for the tenant's checks and small jobs, and for other tenants.
-        let most = (quota / 4 * 3).min(self.ledger.lock().total / 2);
+        // Whatever its quota, one tenant leaves enough for any job of another.
+        let quota = tenant.quotas.memory.min(self.ledger.lock().total / 2);
+        // The rest is for the tenant's checks and small jobs.
+        let (most, worker) = (quota / 4 * 3, self.workers.fetch_add(1, Ordering::Relaxed));
         let step = (most / 24).clamp(16 << 20, 64 << 20);
         let loan = Loan { tenant: tenant.id, quota, held: step, most };
         while !self.ledger.lock().lend(worker, loan) {
