@@ -67,6 +67,13 @@ impl Disk {
         blocking(move || std::fs::remove_dir_all(cache)).await.is_ok() && fits(self.measure(tenant).await)
     }
 
+    /// A tenant that is a little past its quota can still submit the job that drops a table.
+    pub async fn has_room_for_a_job(self: &Arc<Disk>, tenant: &Tenant, more: u64) -> bool {
+        let mut lenient = tenant.clone();
+        lenient.quotas.disk += (tenant.quotas.disk / 8).min(256 << 20);
+        self.has_room(&lenient, more).await
+    }
+
     /// What cannot be measured counts as too much.
     pub async fn measure(self: &Arc<Disk>, tenant: &Tenant) -> u64 {
         let (disk, tenant, alone) = (self.clone(), tenant.clone(), self.measuring.clone().lock_owned().await);

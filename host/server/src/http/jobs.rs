@@ -72,7 +72,7 @@ async fn add(caller: &Caller, key: Option<String>, request: &Request) -> Result<
         return Ok(Added::QueueFull);
     }
     let bytes = request.script.len() as u64 + disk::BLOCK;
-    if !account.disk.has_room(&tenant, bytes).await {
+    if !account.disk.has_room_for_a_job(&tenant, bytes).await {
         return Err(Refusal::of(StatusCode::PAYLOAD_TOO_LARGE, disk::full(&tenant.quotas)));
     }
     if let Ok(Some(mistake)) = timeout(LONGEST_CHECK, mistake_in(caller, request.clone())).await {

@@ -29,8 +29,6 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-/// How long a worker that is told to stop has before it is killed.
-const GRACE: Duration = Duration::from_secs(1);
 /// Listing the machine's processes costs too much to do at every tick.
 const TICKS_A_SEARCH: u64 = 5;
 
@@ -181,7 +179,7 @@ impl Process {
         match self.stopped {
             _ if self.sample.memory > most_memory => self.kill(Stop::Memory(most_memory)),
             Some(stop) if is_due || (turn == Turn::WaitForMemory && has_grown) => self.kill(stop),
-            Some(_) => {}
+            Some(_) => self.set_paused(turn == Turn::WaitForCpu),
             None if is_due => self.stop(Stop::Time(self.time)).await,
             None if has_filled_disk => self.stop(Stop::Disk).await,
             None => self.set_paused(turn != Turn::Run),
@@ -205,7 +203,7 @@ impl Process {
 
     /// Lets it undo what it has begun, and say what it has written.
     async fn stop(&mut self, stop: Stop) {
-        (self.stopped, self.deadline) = (Some(stop), Instant::now() + GRACE);
+        (self.stopped, self.deadline) = (Some(stop), Instant::now() + stop.grace());
         if let Some(stdin) = &mut self.child.stdin {
             // It may have ended by itself.
             let _ = stdin.write_all(b"\n").await;

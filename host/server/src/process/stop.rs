@@ -22,6 +22,11 @@ pub enum Stop {
 }
 
 impl Stop {
+    /// How long a worker has to undo its work before it is killed. One that filled the disk may have many files to delete.
+    pub fn grace(self) -> Duration {
+        Duration::from_secs(if self == Stop::Disk { 30 } else { 2 })
+    }
+
     /// The exit status, and the error.
     pub fn explain(self, tenant: &Tenant) -> (u8, Problem) {
         let problem = match self {
