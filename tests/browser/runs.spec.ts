@@ -15,7 +15,10 @@ test("a long run shows progress, outlasts a lost connection, and is cancelled", 
   await analyst.run("Select 1");
 });
 
-test("the history brings back a script, its parameters and its results", async ({ analyst, page }) => {
+test("the history brings back a script, its parameters and its results, until it is deleted", async ({
+  analyst,
+  page,
+}) => {
   const script = "Param n = 1; Select $n as first; Select 'b' as second; 1 + 1";
   await analyst.write(script);
   await page.getByLabel("n", { exact: true }).fill("7");
@@ -32,6 +35,11 @@ test("the history brings back a script, its parameters and its results", async (
   await analyst.expectRows([["b"]]);
   await analyst.tab("Result 3").click();
   await expect(page.getByRole("tabpanel", { name: "Result 3" })).toHaveText("2");
+
+  await analyst.button("Delete this run").last().click();
+  await analyst.button("Delete").click();
+  await expect(page.getByRole("tabpanel", { name: "History" }).getByRole("listitem")).toHaveText([/later/]);
+  await expect(analyst.tab("Result 3")).toBeHidden();
 });
 
 test("a bad row fails a run, and skipping it is noted beside the result", async ({ analyst, page }) => {

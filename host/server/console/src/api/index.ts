@@ -26,6 +26,7 @@ export const api = {
   job: (id: string, wait?: number) => requestJson<Job>(`jobs/${id}`, { query: { wait } }),
   jobs: (before?: string) => requestJson<{ jobs: Job[]; more: boolean }>("jobs", { query: { before } }),
   cancel: (id: string) => requestJson<Job>(`jobs/${id}`, { method: "DELETE" }),
+  purge: (id: string) => requestJson<Job>(`jobs/${id}`, { method: "DELETE", query: { purge: true } }),
 
   /** May give fewer than `limit`, where rows are large. */
   rows: async (job: string, number: number, offset: number, limit: number) =>

@@ -1,5 +1,7 @@
 import { useSignal } from "@preact/signals";
+import { Trash2 } from "lucide-preact";
 import { useEffect } from "preact/hooks";
+import { refreshUsage } from "../account/session";
 import { api } from "../api";
 import type { Job } from "../api/types";
 import { Pending } from "../data/Pending";
@@ -8,6 +10,8 @@ import { fileSourcesOf } from "../ql/sources";
 import { tokensOf, withoutComments } from "../ql/tokens";
 import { Empty } from "../ui/Empty";
 import { moment } from "../ui/format";
+import { IconButton } from "../ui/IconButton";
+import { confirmLoss } from "../ui/Question";
 import { reportAs } from "../ui/Toasts";
 import { useLoaded } from "../ui/useLoaded";
 import { attempt, follow, isActive } from "./run";
@@ -29,6 +33,14 @@ async function open(id: string) {
   const job = await api.job(id);
   openScript(job.script, job.params);
   follow(job);
+}
+
+async function remove({ id }: Job) {
+  const text = "Its script and results will be gone for good. Files and tables that it wrote will stay.";
+  if (!(await confirmLoss({ title: "Delete this run?", text, verb: "Delete" }))) return;
+  await api.purge(id);
+  if (attempt.value?.job?.id === id) attempt.value = null;
+  refreshUsage();
 }
 
 /** The files that it reads, and the parameters that it was given. */
@@ -68,6 +80,7 @@ export function History() {
         <li key={job.id}>
           <button
             type="button"
+            class="entry"
             aria-current={job.id === shown?.id}
             onClick={() => open(job.id).catch(reportAs("Could not open that run"))}
           >
@@ -78,6 +91,13 @@ export function History() {
               {[STATES[job.state].word, moment(job.submitted), timeTaken(job)].filter(Boolean).join(" · ")}
             </span>
           </button>
+          {!isActive(job) && (
+            <IconButton
+              icon={Trash2}
+              label="Delete this run"
+              onClick={() => remove(job).then(() => tick.value++, reportAs("Could not delete that run"))}
+            />
+          )}
         </li>
       ))}
       {value.more && (
