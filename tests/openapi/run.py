@@ -69,7 +69,8 @@ def main(weir, seed="1"):
 
             # Made-up ids find nothing, so the routes of a job are also given one that has results.
             real_job = f'[parameters]\n"path.id" = "{finished_job(url, token)}"\n"path.n" = 1\n'
-            return fuzz("") or fuzz(real_job, "--include-path-regex", "{id}", "--phases", "coverage,fuzzing")
+            reading = ["--include-path-regex", "{id}", "--exclude-method", "DELETE", "--phases", "coverage,fuzzing"]
+            return fuzz(real_job, *reading) or fuzz("")
 
 
 if __name__ == "__main__":
