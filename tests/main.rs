@@ -3,6 +3,7 @@
 mod command_line;
 mod formats;
 mod function_page;
+mod languages;
 mod manual;
 mod ql_files;
 mod results;

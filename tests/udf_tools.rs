@@ -24,6 +24,20 @@ fn a_new_project_holds_every_file_of_the_sdk() {
 }
 
 #[test]
+fn a_python_or_javascript_project_holds_every_file_of_its_sdk() {
+    for (language, copy, source) in
+        [("python", "weir_udf", "guest/sdk-python/weir_udf"), ("js", "weir-sdk", "guest/sdk-js")]
+    {
+        let folder = Folder::new();
+        folder.weir(&["udf", "new", ".", "--lang", language]).printed();
+        let (mut copy, mut source) = (files_in(&folder.path().join(copy)), files_in(&repository().join(source)));
+        assert!(copy.remove("wit/udf.wit").is_some());
+        source.retain(|name, _| !name.contains("__pycache__"));
+        assert!(copy == source, "embed all of the {language} SDK in host/cli/src/udf/sdk.rs");
+    }
+}
+
+#[test]
 fn any_folder_gives_a_package_name() {
     for (name, package) in [("a/My logs-2", "my_logs_2"), ("3d", "udf_3d"), ("流量", "udf"), ("std", "udf_std")] {
         assert!(with_project(name).read(&format!("{name}/Cargo.toml")).contains(&format!("name = \"{package}\"")));
@@ -145,12 +159,14 @@ fn a_project_outside_the_checkout_is_tested_built_and_called() {
 }
 
 #[test]
-fn the_rust_in_the_guide_is_that_of_the_examples() {
-    let examples = udf_examples();
-    let sources =
-        ["agents", "billing", "visits", "words"].map(|name| examples.read(&format!("{name}/src/lib.rs"))).concat();
-    let guide = fs::read_to_string(repository().join("docs/udfs.md")).unwrap();
-    let snippets: Vec<_> = guide.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-    assert!(!snippets.is_empty());
-    snippets.iter().for_each(|snippet| assert!(sources.contains(snippet), "{snippet}"));
+fn the_code_in_the_guides_is_that_of_the_examples() {
+    let sources: Vec<_> =
+        udf_examples().files().into_values().filter_map(|file| String::from_utf8(file).ok()).collect();
+    for (page, language) in [("udfs", "rust"), ("python", "python"), ("javascript", "js")] {
+        let guide = fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
+        let fence = format!("```{language}\n");
+        let snippets: Vec<_> = guide.split(&fence).skip(1).filter_map(|rest| rest.split("```").next()).collect();
+        assert!(!snippets.is_empty());
+        snippets.iter().for_each(|snippet| assert!(sources.iter().any(|source| source.contains(snippet)), "{snippet}"));
+    }
 }

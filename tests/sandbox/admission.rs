@@ -44,6 +44,25 @@ fn forbidden_features_are_refused() {
 }
 
 #[test]
+fn a_string_may_pass_between_the_components_within_one() {
+    let memory = r#"(core module $m (memory (export "m") 1) (func (export "take") (param i32 i32))
+            (func (export "realloc") (param i32 i32 i32 i32) (result i32) (i32.const 0)))
+        (core instance $i (instantiate $m))"#;
+    let items = format!(
+        r#"(component $callee {memory}
+             (func (export "take") (param "text" string)
+               (canon lift (core func $i "take") (memory (core memory $i "m")) (realloc (core func $i "realloc")))))
+           (component $caller (import "take" (func $take (param "text" string))) {memory}
+             (core func $lowered (canon lower (func $take) (memory (core memory $i "m"))))
+             (core module $user (import "" "take" (func (param i32 i32))))
+             (core instance (instantiate $user (with "" (instance (export "take" (func $lowered)))))))
+           (instance $made (instantiate $callee))
+           (instance (instantiate $caller (with "take" (func $made "take"))))"#
+    );
+    assert_eq!(Trial::of_file(carrying(&items)).succeeds(), "x\n1\n");
+}
+
+#[test]
 fn a_function_cannot_sleep_on_an_atomic() {
     let wait = "(memory 1) (func (drop (memory.atomic.wait32 (i32.const 0) (i32.const 0) (i64.const -1))))";
     Trial::of_file(carrying_instances(1, wait)).is_unfit(&["a forbidden feature", "threads"]);

@@ -1,7 +1,10 @@
 //! Builds the components: the kernels, and the examples' and the tests' functions. They are committed, so that building and testing weir
 //! needs no wasm target; a stamp of all that went into each lets a test tell when it is stale.
 
-use crate::root;
+use crate::{
+    root,
+    wasm_flags::{TARGET, flags},
+};
 use anyhow::{Context, Result, ensure};
 use std::{
     collections::BTreeSet,
@@ -11,17 +14,8 @@ use std::{
 };
 use twox_hash::XxHash3_128;
 
-const TARGET: &str = "wasm32-unknown-unknown";
-const FLAGS: [&str; 5] = [
-    "-Ctarget-feature=+simd128",
-    // Room for the deepest expression that QL allows.
-    "-Clink-arg=-zstack-size=4194304",
-    // Wasmtime checks for interruption at the head of every loop, and Cranelift spills the loop's vectors around that
-    // check. Unrolling pays for it once in several rows.
-    "-Cllvm-args=-unroll-partial-threshold=500",
-    "-Cllvm-args=-unroll-runtime-multi-exit",
-    "-Cllvm-args=-force-vector-interleave=4",
-];
+/// Room for the deepest expression that QL allows.
+const STACK_BYTES: u32 = 4 << 20;
 
 struct Guest {
     package: String,
@@ -60,7 +54,7 @@ pub fn build(all: bool) -> Result<()> {
 impl Guest {
     fn build(&self) -> Result<()> {
         let home = env::var_os("CARGO_HOME").map(Into::into).or(env::home_dir().map(|home| home.join(".cargo")));
-        let mut flags = FLAGS.map(String::from).to_vec();
+        let mut flags = flags(STACK_BYTES);
         // Panic messages hold the paths of sources, and those of this machine do not belong in the component.
         flags.push(format!("--remap-path-prefix={}=weir", root().display()));
         for registry in home.and_then(|home| fs::read_dir(home.join("registry/src")).ok()).into_iter().flatten() {
@@ -103,7 +97,7 @@ impl Guest {
         }
         let manifest = fs::read_to_string(root().join("Cargo.toml"))?;
         add(manifest.split_once("[profile.guest]").context("no guest profile")?.1);
-        FLAGS.into_iter().for_each(&mut add);
+        flags(STACK_BYTES).iter().for_each(|flag| add(flag));
         self.locked_dependencies()?.iter().for_each(|package| add(package));
         Ok(format!("{:032x}\n", hasher.finish_128()))
     }

@@ -2,6 +2,8 @@
 
 mod guests;
 mod services;
+#[path = "../../host/cli/src/udf/wasm_flags.rs"]
+mod wasm_flags;
 
 use std::{path::Path, process::ExitCode};
 

@@ -4,13 +4,17 @@ use crate::{
     Json,
     column::{Builder, Column, Type, bit},
 };
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{
+    borrow::Cow,
+    collections::BTreeMap,
+    net::{IpAddr, Ipv6Addr},
+};
 
 /// A Rust type that stands for one of QL's.
 #[diagnostic::on_unimplemented(
     message = "QL has no type for `{Self}`",
     label = "not a QL type",
-    note = "use bool, i32, i64, f64, &str, String, &[u8], Vec<u8>, Decimal<P, S>, Date, Timestamp, Json, or an Option, Vec or BTreeMap of such; for a struct, derive `weir_udf::Record`"
+    note = "use bool, i32, i64, f64, &str, String, &[u8], Vec<u8>, Decimal<P, S>, Date, Timestamp, IpAddr, Json, or an Option, Vec or BTreeMap of such; for a struct, derive `weir_udf::Record`"
 )]
 pub trait Typed {
     #[doc(hidden)]
@@ -34,7 +38,7 @@ pub trait Argument<'a>: Typed + Sized {
 #[diagnostic::on_unimplemented(
     message = "a function cannot give `{Self}`",
     label = "not a QL type",
-    note = "use bool, i32, i64, f64, &str, String, &[u8], Vec<u8>, Decimal<P, S>, Date, Timestamp, Json, or an Option, Vec or BTreeMap of such; for a struct, derive `weir_udf::Record`"
+    note = "use bool, i32, i64, f64, &str, String, &[u8], Vec<u8>, Decimal<P, S>, Date, Timestamp, IpAddr, Json, or an Option, Vec or BTreeMap of such; for a struct, derive `weir_udf::Record`"
 )]
 pub trait Output: Typed {
     #[doc(hidden)]
@@ -99,6 +103,8 @@ types! {
     [] Timestamp: Type::Fixed("timestamp".into(), 8), |c, row| Timestamp(i64::read(c, row)), |v, b| v.0.write(b);
     [const P: u8, const S: u8] Decimal<P, S>: Type::Fixed(format!("decimal({P},{S})"), 16),
         |c, row| Decimal(i128::from_le_bytes(fixed(c, row))), |v, b| b.push_fixed(v.0.to_le_bytes());
+    [] IpAddr: Type::Fixed("ip".into(), 16), |c, row| Ipv6Addr::from(fixed::<16>(c, row)).to_canonical(),
+        |v, b| b.push_fixed(match v { IpAddr::V4(v4) => v4.to_ipv6_mapped(), IpAddr::V6(v6) => v6 }.octets());
     [] &'a str: Type::Text("string"), |c, row| &c.text[c.range(row)], |v, b| b.push_bytes(v.as_bytes());
     [] String: Type::Text("string"), |c, row| c.text[c.range(row)].into(), |v, b| b.push_bytes(v.as_bytes());
     [] Cow<'a, str>: Type::Text("string"), |c, row| Cow::Borrowed(&c.text[c.range(row)]), |v, b| b.push_bytes(v.as_bytes());

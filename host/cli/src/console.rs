@@ -105,16 +105,18 @@ impl Terminal {
     }
 
     /// The bar draws itself only on a terminal.
-    pub fn show_progress(&self, done: u64, total: Option<u64>) {
+    pub fn show_progress(&self, done: u64, total: Option<u64>, compiling: Option<String>) {
         if self.quiet {
             return;
         }
         let template = match total {
+            _ if compiling.is_some() => "{spinner} compiling {msg} for its first use, {elapsed}",
             Some(total) if done < total => "{spinner} {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left",
             _ => "{spinner} {decimal_bytes} read, {elapsed}",
         };
         let bar = self.bar.get_or_init(ProgressBar::no_length);
         bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+        bar.set_message(weir_spec::printable(&compiling.unwrap_or_default()));
         bar.update(|state| {
             state.set_len(total.unwrap_or(u64::MAX));
             state.set_pos(done);

@@ -58,7 +58,7 @@ pub fn run(
                     }
                     Ok(()) if started.elapsed() > LONG_JOB => {
                         let (done, total) = control.progress();
-                        terminal.show_progress(done, total);
+                        terminal.show_progress(done, total, control.loading());
                     }
                     _ => {}
                 }

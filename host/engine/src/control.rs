@@ -34,14 +34,15 @@ pub struct Control {
     /// Of the scan that is running. A total of zero is unknown.
     pub(crate) bytes_done: Arc<AtomicU64>,
     pub(crate) bytes_total: AtomicU64,
+    pub(crate) loading: Mutex<Option<String>>,
     started: Instant,
     timed_out: Mutex<Option<Duration>>,
 }
 
 impl Default for Control {
     fn default() -> Control {
-        let (interrupter, stats, bytes_done, bytes_total, timed_out) = Default::default();
-        Control { interrupter, stats, bytes_done, bytes_total, started: Instant::now(), timed_out }
+        let (interrupter, stats, bytes_done, bytes_total, loading, timed_out) = Default::default();
+        Control { interrupter, stats, bytes_done, bytes_total, loading, started: Instant::now(), timed_out }
     }
 }
 
@@ -68,6 +69,11 @@ impl Control {
     pub fn progress(&self) -> (u64, Option<u64>) {
         let (done, total) = (self.bytes_done.load(Ordering::Relaxed), self.bytes_total.load(Ordering::Relaxed));
         if total == 0 { (done, None) } else { (done.min(total), Some(total)) }
+    }
+
+    /// The file of functions that is being loaded. That takes long only when it has to be compiled.
+    pub fn loading(&self) -> Option<String> {
+        self.loading.lock().clone()
     }
 
     pub fn stats(&self) -> Stats {

@@ -142,7 +142,7 @@ impl Client<'_> {
             }
             if started.elapsed() > LONG_JOB {
                 let (done, total) = job.progress.map_or((0, None), |progress| (progress.done, progress.total));
-                self.terminal.show_progress(done, total);
+                self.terminal.show_progress(done, total, None);
             }
         }
     }

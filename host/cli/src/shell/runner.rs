@@ -117,7 +117,7 @@ impl Runner {
                 Err(error) if stopped.get_or_insert_with(Instant::now).elapsed() > GRACE => return Err(error),
                 Ok(()) if started.elapsed() > LONG_JOB => {
                     let (done, total) = control.progress();
-                    terminal.show_progress(done, total);
+                    terminal.show_progress(done, total, control.loading());
                 }
                 _ => {}
             }

@@ -1,31 +1,39 @@
 //! `weir udf build`.
 
-use super::{cannot, cargo, failed, inspect, sdk};
+use super::{Language, cannot, cargo, failed, inspect, new::package_name, node, python, sdk};
 use anstream::eprintln;
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 use weir_engine::Error;
-use weir_ql::{Diagnostic, script::unfit};
-use wit_component::ComponentEncoder;
+use weir_ql::Diagnostic;
 
-const INTERFACE: &[u8] = b"weir:udf/functions";
+/// The file by which a project's language is known.
+const MARKS: [(&str, Language); 3] =
+    [("Cargo.toml", Language::Rust), ("functions.py", Language::Python), ("package.json", Language::Js)];
 
 pub fn component(project: &Path, output: Option<&Path>) -> Result<(), Error> {
-    if !project.join("Cargo.toml").is_file() {
-        let error = Diagnostic::new(format!("there is no Cargo.toml in {}", project.display()));
-        return Err(error.hint("start a project with: weir udf new DIR").into());
-    }
+    let Some((_, language)) = MARKS.into_iter().find(|(mark, _)| project.join(mark).is_file()) else {
+        let error = format!("there is no Cargo.toml in {}, nor a functions.py or package.json", project.display());
+        return Err(Diagnostic::new(error).hint("start a project with: weir udf new DIR").into());
+    };
     if let Some(folder) = output.filter(|output| output.is_dir()) {
         return Err(Diagnostic::new(format!("{} is a folder", folder.display())).hint("give -o a file's name").into());
     }
-    if project.join(sdk::FOLDER).is_dir() {
-        sdk::copy_into(project)?;
+    // A Cargo.toml may name an SDK that is elsewhere.
+    if language != Language::Rust || project.join(sdk::folder(language)).is_dir() {
+        sdk::copy_into(project, language)?;
     }
-    let module = cargo::build_module(project)?;
-    let component = encode(&fs::read(&module).map_err(|error| failed(cannot("read", &module, &error)))?)
-        .map_err(|cause| unfit(project, &cause))?;
+    let folder = project.canonicalize().map_err(|error| cannot("use", project, &error))?;
+    let (usual_name, component) = match language {
+        Language::Rust => cargo::build(project, &folder)?,
+        Language::Python => written_by(python::build, project, &folder)?,
+        Language::Js => written_by(node::build, project, &folder)?,
+    };
 
     // It is checked beside its place, so that a bad build never replaces a good one.
-    let output = output.unwrap_or(Path::new(module.file_name().unwrap_or_default()));
+    let output = output.unwrap_or(&usual_name);
     let unwritable = |error| failed(cannot("write", output, &error));
     let staging = tempfile::tempdir_in(output.parent().unwrap_or(output)).map_err(unwritable)?;
     let name = Path::new(output.file_name().unwrap_or_default());
@@ -36,12 +44,14 @@ pub fn component(project: &Path, output: Option<&Path>) -> Result<(), Error> {
     inspect::print(&functions)
 }
 
-fn encode(module: &[u8]) -> Result<Vec<u8>, String> {
-    // The linker leaves the SDK out of a library that never uses it.
-    if !module.windows(INTERFACE.len()).any(|bytes| bytes == INTERFACE) {
-        return Err("it has no functions; give one an attribute such as #[weir_udf::scalar]".into());
-    }
-    let encoded = ComponentEncoder::default().validate(true).module(module).and_then(|encoder| encoder.encode());
-    encoded
-        .map_err(|error| format!("it cannot be a component; a library in it may need a browser or a system: {error:#}"))
+/// Gives a tool a place to write to. Gives the usual name of its component, and the component.
+fn written_by(
+    build: impl Fn(&Path, &Path, &Path) -> Result<Vec<u8>, Error>,
+    project: &Path,
+    folder: &Path,
+) -> Result<(PathBuf, Vec<u8>), Error> {
+    let scratch = tempfile::tempdir().map_err(|error| failed(cannot("write", &std::env::temp_dir(), &error)))?;
+    let name = PathBuf::from(package_name(folder) + ".wasm");
+    let component = build(project, folder, &scratch.path().join(&name))?;
+    Ok((name, component))
 }

@@ -1,6 +1,9 @@
 //! Has the user's cargo compile a project to WebAssembly.
 
-use super::{cannot, failed};
+use super::{
+    cannot, did_not_build, failed, read,
+    wasm_flags::{TARGET, flags},
+};
 use serde_json::{Value, json};
 use std::{
     env,
@@ -8,29 +11,39 @@ use std::{
     process::{Command, Output, Stdio},
 };
 use weir_engine::Error;
-use weir_ql::Diagnostic;
+use weir_ql::{Diagnostic, script::unfit};
+use wit_component::ComponentEncoder;
 
-const TARGET: &str = "wasm32-unknown-unknown";
-const FLAGS: [&str; 5] = [
-    "-Ctarget-feature=+simd128",
-    "-Clink-arg=-zstack-size=8388608",
-    // The sandbox checks for interruption at the head of every loop. Unrolling pays for that once in several rows.
-    "-Cllvm-args=-unroll-partial-threshold=500",
-    "-Cllvm-args=-unroll-runtime-multi-exit",
-    "-Cllvm-args=-force-vector-interleave=4",
-];
+const STACK_BYTES: u32 = 8 << 20;
+const INTERFACE: &[u8] = b"weir:udf/functions";
+
+/// The usual name of the component, and the component.
+pub fn build(project: &Path, folder: &Path) -> Result<(PathBuf, Vec<u8>), Error> {
+    let module = build_module(project, folder)?;
+    let component = encode(&read(&module)?).map_err(|cause| unfit(project, &cause))?;
+    Ok((module.file_name().unwrap_or_default().into(), component))
+}
+
+fn encode(module: &[u8]) -> Result<Vec<u8>, String> {
+    // The linker leaves the SDK out of a library that never uses it.
+    if !module.windows(INTERFACE.len()).any(|bytes| bytes == INTERFACE) {
+        return Err("it has no functions; give one an attribute such as #[weir_udf::scalar]".into());
+    }
+    let encoded = ComponentEncoder::default().validate(true).module(module).and_then(|encoder| encoder.encode());
+    encoded
+        .map_err(|error| format!("it cannot be a component; a library in it may need a browser or a system: {error:#}"))
+}
 
 /// Gives the path of the core module.
-pub fn build_module(project: &Path) -> Result<PathBuf, Error> {
-    let folder = project.canonicalize().map_err(|error| cannot("use", project, &error))?;
-    require_target(&folder)?;
+fn build_module(project: &Path, folder: &Path) -> Result<PathBuf, Error> {
+    require_target(folder)?;
     let mut cargo = Command::new(program("CARGO", "cargo"));
     cargo.args(["build", "--lib", "--release", "--target", TARGET, "--message-format=json-render-diagnostics"]);
     cargo.envs(env::var_os("RUSTC").map(|_| ("RUSTC", program("RUSTC", "rustc"))));
-    add_flags(&mut cargo, &folder);
-    let Output { status, stdout, .. } = run_in(&folder, &mut cargo)?;
+    add_flags(&mut cargo, folder);
+    let Output { status, stdout, .. } = run_in(folder, &mut cargo)?;
     if !status.success() {
-        return Err(failed(Diagnostic::new(format!("{} did not build", project.display()))));
+        return Err(did_not_build(project));
     }
     module_among(&String::from_utf8_lossy(&stdout), &folder.join("Cargo.toml")).ok_or_else(|| {
         let error = Diagnostic::new(format!("{} builds no WebAssembly module", project.display()));
@@ -73,7 +86,7 @@ fn add_flags(cargo: &mut Command, project: &Path) {
         [(env::home_dir(), "~"), (env::var_os("CARGO_HOME").map(Into::into), "cargo"), (Some(project.into()), ".")];
     let remaps =
         local.into_iter().filter_map(|(path, name)| Some(format!("--remap-path-prefix={}={name}", path?.display())));
-    let mut flags: Vec<_> = FLAGS.into_iter().map(String::from).chain(remaps).collect();
+    let mut flags: Vec<_> = flags(STACK_BYTES).into_iter().chain(remaps).collect();
     let spaced = || env::var("RUSTFLAGS").map(|flags| flags.split_whitespace().collect::<Vec<_>>().join("\x1f"));
     match env::var("CARGO_ENCODED_RUSTFLAGS").or_else(|_| spaced()).ok() {
         Some(own) => {

@@ -11,7 +11,7 @@ pub fn functions(folder: &Path, file: &Path) -> Result<Vec<UdfSignature>, Error>
     let (control, mut functions) = (Control::default(), Vec::new());
     let inspect =
         || Loader { folder, sent: None, sandbox: &sandbox, control: &control }.inspect(file).map(|all| functions = all);
-    supervise::run(&control, &Terminal::new(true), inspect, |error| super::report(Err(error)))?;
+    supervise::run(&control, &Terminal::new(false), inspect, |error| super::report(Err(error)))?;
     Ok(functions)
 }
 

@@ -4,7 +4,11 @@ mod build;
 mod cargo;
 mod inspect;
 mod new;
+mod node;
+mod python;
+mod python_leak;
 mod sdk;
+mod wasm_flags;
 
 use crate::arguments::Source;
 use clap::{Subcommand, ValueEnum};
@@ -43,15 +47,18 @@ pub enum UdfCommand {
     Admit,
 }
 
-#[derive(Clone, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Language {
     Rust,
+    Python,
+    #[value(alias = "javascript")]
+    Js,
 }
 
 /// Gives the exit status.
 pub fn run(command: &UdfCommand) -> u8 {
     report(match command {
-        UdfCommand::New { dir, lang: Language::Rust } => new::project(dir),
+        UdfCommand::New { dir, lang } => new::project(dir, *lang),
         UdfCommand::Build { dir, output } => build::component(dir, output.as_deref()),
         UdfCommand::Inspect { file } => inspect::functions(Path::new(""), file).and_then(|all| inspect::print(&all)),
         UdfCommand::Admit => return weir_engine::admit_from_standard_input(),
@@ -68,6 +75,20 @@ fn failed(diagnostic: Diagnostic) -> Error {
 
 fn cannot(verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::new(format!("cannot {verb} {}: {}", path.display(), weir_engine::cause(error)))
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    std::fs::read(path).map_err(|error| failed(cannot("read", path, &error)))
+}
+
+fn did_not_build(project: &Path) -> Error {
+    failed(Diagnostic::new(format!("{} did not build", project.display())))
+}
+
+fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 /// Leaves a file that is already right alone, so that cargo does not build it again.

@@ -87,9 +87,11 @@ impl Components for Loader<'_> {
         let library = self
             .sandbox
             .add_library(wasm.ok_or_else(|| format!("it is larger than {} MiB", MOST_COMPONENT_BYTES >> 20))?);
+        *self.control.loading.lock() = Some(path.display().to_string());
         let signatures =
-            self.control.within(settings.timeout, || library.describe(limits(settings), &self.control.interrupter))?;
-        Ok((library.id.clone(), signatures))
+            self.control.within(settings.timeout, || library.describe(limits(settings), &self.control.interrupter));
+        *self.control.loading.lock() = None;
+        Ok((library.id.clone(), signatures?))
     }
 }
 

@@ -19,7 +19,7 @@ pub const MOST_COMPONENT_BYTES: u64 = 64 << 20;
 const MOST_INSTRUCTIONS: u64 = 500_000;
 const MOST_MODULES: usize = 64;
 /// Of processor time, on all cores together, so that a pause or a busy machine refuses nothing.
-const MOST_SECONDS: u64 = 300;
+const MOST_SECONDS: u64 = 120;
 const MOST_MEMORY: u64 = 4 << 30;
 
 const FUNCTIONS: &str = "weir:udf/functions@";
@@ -49,6 +49,7 @@ pub fn admit(wasm: &[u8], interrupter: &Interrupter) -> Result<Vec<u8>, String> 
         io::Result::Ok(match status.code() {
             Some(0) => Ok(bytes),
             Some(code) if code == i32::from(REFUSED) => Err(String::from_utf8_lossy(&bytes).into()),
+            Some(_) => Err(format!("the compiler failed on it: {}", excerpt(bytes.trim_ascii()))),
             _ => Err(format!(
                 "it could not be compiled within {MOST_SECONDS} s of processor time and {}",
                 ByteSize(MOST_MEMORY)

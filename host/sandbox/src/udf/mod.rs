@@ -10,6 +10,7 @@ mod wasi;
 
 pub use admission::{MOST_COMPONENT_BYTES, admit_from_standard_input};
 pub use library::Library;
+pub use rewrite::each_module;
 pub use task::{BoundUdf, JobUdfs};
 
 pub(crate) use task::TaskUdfs;
@@ -51,6 +52,8 @@ const FEATURES: WasmFeatures = WasmFeatures::WASM2
 fn engine(stack: u64) -> wasmtime::Result<Engine> {
     let mut config = Config::new();
     config.wasm_features(WasmFeatures::all(), false).wasm_features(FEATURES, true).cranelift_nan_canonicalization(true);
+    // Not for users' modules, but for those that wasmtime makes to carry values between the components within one.
+    config.wasm_multi_memory(true);
     config.epoch_interruption(true).max_wasm_stack(stack as usize).async_stack_size(crate::THREAD_STACK);
     config.native_unwind_info(false).generate_address_map(false);
     Engine::new(&config)

@@ -1,6 +1,9 @@
 //! Functions for the tests: every type in both directions, and every way in which a function is called.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    net::{AddrParseError, IpAddr},
+};
 use weir_udf::{Date, Decimal, Json, Prepare, Record, Timestamp};
 
 #[derive(Record)]
@@ -22,6 +25,40 @@ struct Everything<'a> {
 #[weir_udf::scalar]
 fn mirror(all: Everything<'_>) -> Everything<'_> {
     all
+}
+
+/// A value that is misread and then miswritten in the same way would pass through `mirror`, but not through this.
+#[weir_udf::scalar]
+fn nudged(all: Everything<'_>) -> Everything<'_> {
+    Everything {
+        flag: all.flag.map(|flag| !flag),
+        small: all.small.map(|small| small / 2),
+        large: all.large.map(|large| large / 2),
+        real: all.real.map(|real| real / 2.0),
+        exact: all.exact.map(|Decimal(cents)| Decimal(cents + 1)),
+        text: all.text.map(|text| text.strip_prefix('é').unwrap_or(text)),
+        bytes: all.bytes.map(|bytes| bytes.get(1..).unwrap_or_default()),
+        day: all.day.map(|Date(days)| Date(days + 1)),
+        at: all.at.map(|Timestamp(microseconds)| Timestamp(microseconds + 1000)),
+        any: all.any.map(|any| Json::Array(vec![any])),
+        grid: all.grid.map(|grid| grid.into_iter().rev().collect()),
+        index: all.index.map(|index| index.into_iter().map(|(key, value)| (key + 1, value)).collect()),
+    }
+}
+
+#[weir_udf::scalar]
+fn negated(number: Decimal<38, 10>) -> Decimal<38, 10> {
+    Decimal(-number.0)
+}
+
+#[weir_udf::scalar]
+fn spelled(address: IpAddr) -> String {
+    address.to_string()
+}
+
+#[weir_udf::scalar]
+fn address(text: &str) -> Result<IpAddr, AddrParseError> {
+    text.parse()
 }
 
 #[weir_udf::scalar]
