@@ -67,6 +67,10 @@ pub enum Command {
     /// Add, change and remove the server's tenants and their tokens
     #[command(subcommand)]
     Tenant(crate::tenant::TenantCommand),
+    /// Print the script that completes weir's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: PathBuf },
     /// The process that does one task for one of the server's tenants
     #[command(hide = true)]
     Worker,
@@ -139,6 +143,7 @@ impl Command {
             Command::Udf(_) | Command::Task | Command::Serve(_) | Command::Tenant(_) | Command::Worker => {
                 Ok(Source::default())
             }
+            Command::Completions { .. } | Command::Man { .. } => Ok(Source::default()),
             Command::Describe { file } => {
                 let mut source = Source { text: "Describe \"${file}\"".into(), ..Source::default() };
                 source.arguments.params.set("file", file);

@@ -4,6 +4,7 @@ mod arguments;
 mod client;
 mod console;
 mod explain;
+mod help;
 mod serve;
 mod shell;
 mod stats;
@@ -27,6 +28,8 @@ fn main() -> ExitCode {
         Command::Serve(serve) => return report_to_operator(serve::run(serve)),
         Command::Tenant(command) => return report_to_operator(tenant::run(command)),
         Command::Worker => return weir_server::work_from_standard_input(),
+        Command::Completions { shell } => return report(help::print_completions(*shell), &Source::default()).into(),
+        Command::Man { folder } => return report(help::write_man_pages(folder), &Source::default()).into(),
         _ => {}
     }
     match command.source() {
@@ -53,6 +56,7 @@ fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), E
         match command {
             Command::Shell { .. } | Command::Udf(_) | Command::Task => unreachable!("these have no script"),
             Command::Serve(_) | Command::Tenant(_) | Command::Worker => unreachable!("these have no script"),
+            Command::Completions { .. } | Command::Man { .. } => unreachable!("these have no script"),
             Command::Run { spark: Some(master), spark_conf, .. } => {
                 session.on_spark(Spark::new(master, spark_conf))?.run()
             }
