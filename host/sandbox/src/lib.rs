@@ -3,10 +3,12 @@
 
 mod cache;
 mod instance;
+mod kernel_settings;
 pub mod udf;
 
 pub use instance::{Instance, Piece, Results, Scanned, Task};
 
+use kernel_settings::KERNELS;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::{
@@ -15,8 +17,8 @@ use std::sync::{
 };
 use udf::Library;
 use wasmtime::{
-    Config, Engine,
-    component::{HasSelf, Linker},
+    Engine,
+    component::{Component, HasSelf, Linker},
 };
 use weir_spec::Fault;
 
@@ -24,7 +26,7 @@ mod bindings {
     wasmtime::component::bindgen!({ path: "../../wit/kernel.wit", imports: { default: trappable } });
 }
 
-const KERNELS: &[u8] = include_bytes!("../../../guest/built/kernels.wasm");
+const PRECOMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/kernels.cwasm"));
 
 const WASM_STACK: usize = 8 << 20;
 /// The stack that a thread needs in order to call the kernels and a user's function from them, or to walk the deepest expression.
@@ -51,18 +53,16 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Result<Sandbox, Error> {
-        let mut config = Config::new();
-        config.max_wasm_stack(WASM_STACK).async_stack_size(THREAD_STACK);
-        config.wasm_relaxed_simd(false).wasm_memory64(false).native_unwind_info(false).generate_address_map(false);
-        if std::env::var_os("WEIR_PERF_MAP").is_some() {
-            config.profiler(wasmtime::ProfilingStrategy::PerfMap);
-        }
         let link = || {
-            let engine = Engine::new(&config)?;
+            let engine = engine()?;
             let mut linker = Linker::new(&engine);
             bindings::Kernel::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
             let key = format!("{:032x}", twox_hash::XxHash3_128::oneshot(KERNELS));
-            let component = cache::load(&engine, &key, || engine.precompile_component(KERNELS))?;
+            // From the cache the code is mapped, not copied, so processes share it.
+            let component = cache::load(&engine, &key, || match precompiled(&engine) {
+                Ok(component) => component.serialize(),
+                Err(_) => engine.precompile_component(KERNELS),
+            })?;
             bindings::KernelPre::new(linker.instantiate_pre(&component)?)
         };
         Ok(Sandbox { kernels: link().map_err(Error::Failed)?, libraries: Mutex::default() })
@@ -83,6 +83,24 @@ impl Sandbox {
     }
 }
 
+fn engine() -> wasmtime::Result<Engine> {
+    let mut config = kernel_settings::config();
+    config.max_wasm_stack(WASM_STACK).async_stack_size(THREAD_STACK);
+    if std::env::var_os("WEIR_PERF_MAP").is_some() {
+        config.profiler(wasmtime::ProfilingStrategy::PerfMap);
+    }
+    Engine::new(&config)
+}
+
+/// The kernels as they were compiled along with weir, unless this processor is too old for them.
+fn precompiled(engine: &Engine) -> wasmtime::Result<Component> {
+    #[allow(unsafe_code)]
+    // SAFETY: this is wasmtime's own output, from the build script.
+    unsafe {
+        Component::deserialize(engine, PRECOMPILED)
+    }
+}
+
 /// A switch that stops the instances made with it.
 #[derive(Clone, Default)]
 pub struct Interrupter(Arc<AtomicBool>);
@@ -96,4 +114,13 @@ impl Interrupter {
     pub fn is_interrupted(&self) -> bool {
         self.0.load(Ordering::SeqCst)
     }
+}
+
+#[test]
+fn a_first_run_need_not_compile_the_kernels() {
+    #[cfg(target_arch = "x86_64")]
+    if !is_x86_feature_detected!("avx2") {
+        return;
+    }
+    precompiled(&engine().unwrap()).unwrap();
 }
