@@ -2,7 +2,7 @@
 
 use super::{Span, Texts};
 use crate::simd;
-use std::rc::Rc;
+use std::{cell::Cell, rc::Rc};
 use weir_spec::PADDING;
 use wide::u8x16;
 
@@ -10,6 +10,18 @@ use wide::u8x16;
 const SLACK: usize = 32;
 /// Up to this length, every row gets as much room as the longest could need, which saves measuring each.
 const EVEN_ROOM: usize = 256;
+
+const MOST_REUSED: usize = 1 << 20;
+
+thread_local! {
+    /// The bytes of the latest rows. If nothing uses them any more, the next rows take them, and need not clear new ones.
+    static LATEST: Cell<Rc<Vec<u8>>> = Cell::default();
+}
+
+fn room_for(len: usize) -> Vec<u8> {
+    let len = len.saturating_add(PADDING);
+    Rc::into_inner(LATEST.take()).filter(|bytes| bytes.len() >= len).unwrap_or_else(|| vec![0; len])
+}
 
 pub struct RowBuilder {
     bytes: Vec<u8>,
@@ -23,7 +35,7 @@ impl RowBuilder {
         let room = texts.clone().fold(fixed + SLACK, |room, texts| room.saturating_add(texts.longest()));
         if room <= EVEN_ROOM {
             let rows = (0..count).map(|row| Span::new(row * room, 0)).collect();
-            return RowBuilder { bytes: vec![0; count * room + PADDING], rows };
+            return RowBuilder { bytes: room_for(count * room), rows };
         }
         let mut rooms = vec![fixed + SLACK; count];
         for texts in texts {
@@ -36,7 +48,7 @@ impl RowBuilder {
             Span::new(start, 0)
         };
         let rows = rooms.iter().map(start).collect();
-        RowBuilder { bytes: vec![0; end.saturating_add(PADDING)], rows }
+        RowBuilder { bytes: room_for(end), rows }
     }
 
     #[inline(never)]
@@ -113,6 +125,10 @@ impl RowBuilder {
     }
 
     pub fn finish(self) -> Texts {
-        Texts { bytes: Rc::new(self.bytes), spans: self.rows }
+        let bytes = Rc::new(self.bytes);
+        if bytes.len() <= MOST_REUSED {
+            LATEST.set(bytes.clone());
+        }
+        Texts { bytes, spans: self.rows }
     }
 }

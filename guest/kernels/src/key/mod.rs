@@ -1,8 +1,9 @@
 //! Keys: several values of a row as one string of bytes that compares as the values do.
 //!
 //! Grouping, partitioning and sorting all work on these, so none of them knows a type. A number is a marker byte and
-//! then its bytes, big-endian, with the sign flipped. Text has 2 added to each byte (UTF-8 stops at 0xF4), and a 1 after
-//! it. Descending order inverts those. NULL is one byte, the least or the greatest. No key is a prefix of another.
+//! then its bytes, big-endian. An integer's marker tells its sign and its length, which keeps most keys within one
+//! vector; other numbers have the sign flipped. Text has 2 added to each byte (UTF-8 stops at 0xF4), and a 1 after it.
+//! Descending order inverts those. NULL is one byte, the least or the greatest. No key is a prefix of another.
 //! An IPv4 address, which is among the least of the 128-bit numbers, has a marker of its own and only four bytes.
 
 mod changes;
@@ -27,6 +28,8 @@ const MARK: u8 = 1;
 /// Before an IPv4 address in ascending order, and before any other 128-bit number.
 const V4_MARK: u8 = 1;
 const WIDE_MARK: u8 = 2;
+/// Plus the length, before an integer. Before a negative one, that is inverted.
+const INTEGER_MARK: u8 = 0x80;
 const TEXT_SHIFT: u8x16 = u8x16::splat(2);
 const SIGN: u64 = 1 << 63;
 
@@ -65,14 +68,13 @@ fn fixed_len(values: &Values) -> usize {
 fn push_column(keys: &mut RowBuilder, column: &Column, nested: Option<&Texts>, order: SortOrder) {
     let before = column.nulls.as_ref().map(|_| keys.rows.clone());
     let invert = if order.descending { u64::MAX } else { 0 };
-    let number = |value: i64, out: &mut [u8; 9]| {
-        out[0] = MARK;
-        *simd::array_mut(out, 1) = (value as u64 ^ SIGN ^ invert).to_be_bytes();
-    };
     match &column.values {
         Values::Bool(values) => keys.push_fixed(values, |value, out| *out = [MARK, u8::from(value) ^ invert as u8]),
-        Values::Int(values) => keys.push_fixed(values, number),
-        Values::Float(values) => keys.push_fixed(values, |value, out| number(float_rank(value), out)),
+        Values::Int(values) => keys.push_up_to(values, |value, out| write_integer(value ^ invert as i64, out)),
+        Values::Float(values) => keys.push_fixed(values, |value, out: &mut [u8; 9]| {
+            out[0] = MARK;
+            *simd::array_mut(out, 1) = (float_rank(value) as u64 ^ SIGN ^ invert).to_be_bytes();
+        }),
         Values::Wide(values) => keys.push_up_to(values, |value, out: &mut [u8; 17]| {
             if ip::is_v4(value) {
                 out[0] = V4_MARK + 2 * u8::from(order.descending);
@@ -95,6 +97,23 @@ fn push_column(keys: &mut RowBuilder, column: &Column, nested: Option<&Texts>, o
     }
 }
 
+/// Gives how many of the bytes it has used. They leave out those at the top that only repeat the sign.
+#[inline(always)]
+fn write_integer(value: i64, out: &mut [u8; 9]) -> usize {
+    let sign = value >> 63;
+    let spare_bits = ((value ^ sign) | 1).leading_zeros() & !7;
+    let len = 8 - spare_bits / 8;
+    out[0] = (INTEGER_MARK + len as u8) ^ sign as u8;
+    *simd::array_mut(out, 1) = (value << spare_bits).to_be_bytes();
+    1 + len as usize
+}
+
+/// How many bytes follow an integer's marker.
+#[inline(always)]
+fn integer_len(mark: u8) -> usize {
+    usize::from((mark ^ !(mark as i8 >> 7) as u8) & 0xF)
+}
+
 /// The columns that [`encode_ascending`] was given.
 pub fn decode(bytes: &[u8], spans: &[Span], types: &[Type]) -> Vec<Rc<Column>> {
     let mut reader = Reader { bytes, places: spans.iter().map(|span| span.start()).collect() };
@@ -103,7 +122,7 @@ pub fn decode(bytes: &[u8], spans: &[Span], types: &[Type]) -> Vec<Rc<Column>> {
         let nulls: Vec<bool> = reader.places.iter().map(|&at| simd::item(bytes, at) == NULL_LAST).collect();
         let values = match Values::zeros(ty, 0) {
             Values::Bool(_) => Values::Bool(reader.fixed(&nulls, |[byte]| byte != 0)),
-            Values::Int(_) => Values::Int(reader.fixed(&nulls, word)),
+            Values::Int(_) => Values::Int(reader.integers()),
             Values::Float(_) => Values::Float(reader.fixed(&nulls, |bytes| float_of_rank(word(bytes)))),
             Values::Wide(_) => Values::Wide(reader.wide()),
             Values::Text(_) => Values::Text(reader.texts(&nulls, spans)),
@@ -129,6 +148,19 @@ impl Reader<'_> {
             value
         };
         self.places.iter_mut().zip(nulls).map(read).collect()
+    }
+
+    #[inline(never)]
+    fn integers(&mut self) -> Vec<i64> {
+        let read = |at: &mut usize| {
+            let mark = simd::item(self.bytes, *at);
+            let (len, sign) = (integer_len(mark), u64::from(mark < INTEGER_MARK).wrapping_neg());
+            let size =
+                (u64::from_be_bytes(*simd::array(self.bytes, *at + 1)) ^ sign).wrapping_shr(8 * (16 - len as u32));
+            *at += if mark == NULL_LAST { 1 } else { 1 + len };
+            (size ^ sign) as i64
+        };
+        self.places.iter_mut().map(read).collect()
     }
 
     #[inline(never)]

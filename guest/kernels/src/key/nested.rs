@@ -50,6 +50,7 @@ fn end_of(bytes: &[u8], at: usize, ty: &Type) -> usize {
         _ if bytes[at] == NULL_LAST => at + 1,
         Type::String | Type::Json => find(&[MARK]),
         Type::Ip if bytes[at] == V4_MARK => at + 5,
+        Type::Int | Type::Long | Type::Date | Type::Timestamp => at + 1 + super::integer_len(bytes[at]),
         Type::Binary => find(&[0, 0]),
         Type::Struct(_) => ty.children().fold(at + 1, |at, field| end_of(bytes, at, field)),
         Type::Array(_) | Type::Map(_) => items(bytes, at, &ty.item()).last().map_or(at + 1, Span::end) + 1,

@@ -1,6 +1,7 @@
 //! Seeded property tests of the kernels, run natively against independent references.
 
 mod addresses;
+mod keys;
 mod pattern;
 mod reader;
 mod search;

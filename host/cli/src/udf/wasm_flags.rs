@@ -6,8 +6,7 @@ pub fn flags(stack_bytes: u32) -> Vec<String> {
     vec![
         "-Ctarget-feature=+simd128".into(),
         format!("-Clink-arg=-zstack-size={stack_bytes}"),
-        // Wasmtime checks for interruption at the head of every loop, and Cranelift spills the loop's vectors around that
-        // check. Unrolling pays for it once in several rows.
+        // Cranelift does not unroll loops, and at the head of each in a user's function it checks for interruption.
         "-Cllvm-args=-unroll-partial-threshold=500".into(),
         "-Cllvm-args=-unroll-runtime-multi-exit".into(),
         "-Cllvm-args=-force-vector-interleave=4".into(),
