@@ -1,4 +1,4 @@
-//! Gets weir and its peers ready, and runs `bench/run.py`.
+//! Gets weir and its peers ready, and runs `benches/peers/run.py`.
 
 use crate::{
     commands::{self, output_of},
@@ -15,7 +15,7 @@ pub fn run(arguments: &[&str]) -> Result<ExitCode> {
     let (python, weir) = (take(&mut arguments, "--python")?, take(&mut arguments, "--weir")?);
     let python = python.map_or_else(install_peers, |path| Ok(path.into()))?;
     let mut command = Command::new(&python);
-    command.arg("-B").arg(root().join("bench/run.py")).args(&arguments);
+    command.arg("-B").arg(root().join("benches/peers/run.py")).args(&arguments);
     if !arguments.iter().any(|argument| ["-h", "--help"].contains(argument)) {
         command.arg("--weir").arg(commands::weir(weir)?);
     }
@@ -40,7 +40,7 @@ fn install_peers() -> Result<PathBuf> {
     let python = home.join("bin/python");
     eprintln!("installing the peers in {}", home.display());
     output_of(Command::new("python3").args(["-m", "venv"]).arg(&home))?;
-    let requirements = root().join("bench/requirements.txt");
+    let requirements = root().join("benches/peers/requirements.txt");
     output_of(Command::new(&python).args(["-m", "pip", "install", "--quiet", "--requirement"]).arg(requirements))?;
     Ok(python)
 }
