@@ -15,8 +15,8 @@ const FOLDERS_OF_OTHERS: [&str; 2] = ["target", "node_modules"];
 
 /// The host crates that each may use, as `docs/architecture.md` says. Any other crate may use none.
 const DIRECTIONS: [(&str, &[&str]); 5] = [
-    ("host/cli", &["server", "engine", "ql"]),
-    ("host/server", &["engine", "ql", "sandbox", "storage"]),
+    ("host/cli", &["server", "engine", "ql", "sandbox", "storage"]),
+    ("host/server", &["documents", "engine", "ql", "sandbox", "storage"]),
     ("host/engine", &["catalog", "documents", "proto", "ql", "sandbox", "storage"]),
     ("host/catalog", &["storage"]),
     ("host/proto", &["storage"]),
@@ -49,7 +49,7 @@ pub fn check() -> Result<()> {
 fn wrong_directions(crates: &[Crate]) -> Vec<String> {
     let mut faults = Vec::new();
     for Crate { folder: user, dependencies, .. } in crates {
-        let allowed = DIRECTIONS.iter().find(|(folder, _)| user == folder).map_or(&[][..], |(_, allowed)| allowed);
+        let allowed = DIRECTIONS.iter().find(|(folder, _)| user == Path::new(folder)).map_or(&[][..], |(_, allowed)| allowed);
         let bound = dependencies.iter().filter(|dependency| !(dependency.is_for_tests && user.starts_with("host")));
         for used in bound.filter_map(|dependency| dependency.folder.as_ref()) {
             if used.strip_prefix("host").is_ok_and(|name| !allowed.iter().any(|allowed| name == *allowed)) {

@@ -4,7 +4,7 @@ use crate::{arguments::Cli, console::Terminal};
 use clap::CommandFactory;
 use clap_complete::Shell;
 use std::{fs, path::Path};
-use weir_engine::{Console, Error};
+use weir_engine::Error;
 use weir_ql::Diagnostic;
 
 pub fn print_completions(shell: Shell) -> Result<(), Error> {
