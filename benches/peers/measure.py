@@ -13,8 +13,8 @@ from inputs import Data
 from results import Result, is_peer
 
 TINY_ROWS = 10_000
-# A peer that takes this many times as long as another cannot be the fastest, so it runs no more.
-OUT_OF_THE_RACE = 1.75
+CLOSE = 1.5  # a peer within this factor of the fastest may yet overtake it
+LONG_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,11 @@ class Bench:
 
 
 def is_racing(engine: str, result: Result) -> bool:
+    """Runs that are slow and have no part in the ratio are not repeated."""
     if engine in result.faults or engine in result.stopped:
         return False
-    if result.charted or not is_peer(engine) or engine not in result.runs:
+    if engine in ("weir", result.fastest_peer) or engine not in result.runs or result.charted or result.tiny:
         return True
-    best = min(min(times) for name, times in result.runs.items() if is_peer(name))
-    return min(result.runs[engine]) < OUT_OF_THE_RACE * best
+    if is_peer(engine) and result.fastest_peer:
+        return result.seconds[engine] < CLOSE * result.seconds[result.fastest_peer]
+    return result.seconds[engine] < LONG_SECONDS

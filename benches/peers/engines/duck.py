@@ -81,6 +81,8 @@ def with_arrow_functions() -> Callable[[Task], object]:
 def connect() -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
     database.execute("set timezone = 'UTC'; set enable_progress_bar = false")
+    # DuckDB takes a CSV file without a sample for a short one, and would try every pair of an ASOF join.
+    database.execute("set asof_loop_join_threshold = 0")
     return database
 
 

@@ -64,8 +64,10 @@ CASES = [
         "`collect_set`, sorted",
         "select cell, size(s) as n, s[0] as lowest from (select cell, collect_set(app) as s from flows group by cell)",
         lambda t: (
-            t.group_by("cell")
-            .agg(col("app").unique().sort())
+            t.select("cell", "app")
+            .unique()
+            .group_by("cell")
+            .agg(col("app").sort())
             .select("cell", n=col("app").list.len(), lowest=col("app").list.first())
         ),
         duckdb="select cell, len(s), s[1] from "

@@ -68,10 +68,13 @@ CASES = [
         "limit_rows",
         "`limit … by`: each cell's three largest flows",
         "select cell, down, client from flows order by down desc, client limit 3 by cell",
+        # This takes half as long as `top_k_by` with two keys.
         lambda t: (
-            t.group_by("cell")
-            .agg(col("down", "client").top_k_by(["down", "client"], 3, reverse=[False, True]))
-            .explode("down", "client")
+            t.select("cell", "down", "client")
+            .filter(col("down") >= col("down").top_k(3).min().over("cell"))
+            .sort("down", "client", descending=[True, False])
+            .group_by("cell")
+            .head(3)
         ),
         duckdb="select cell, down, client from flows "
         "qualify row_number() over (partition by cell order by down desc, client) <= 3",
