@@ -11,7 +11,7 @@ mod bindings {
 }
 
 use bindings::{exports::weir::kernel::kernels as exported, weir::kernel::host as imported};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use weir_kernels::{
     read,
     task::{Host, Piece, Setup, Task},
@@ -91,12 +91,15 @@ impl exported::Guest for Kernels {
     }
 }
 
-/// Empty once finished.
-struct RunningTask(RefCell<Option<Task>>);
+struct RunningTask {
+    /// Empty once finished.
+    task: RefCell<Option<Task>>,
+    loaded: Cell<Vec<u8>>,
+}
 
 impl RunningTask {
     fn with<T>(&self, run: impl FnOnce(&mut Task) -> T) -> T {
-        run(self.0.borrow_mut().as_mut().expect("the host does not call a finished task"))
+        run(self.task.borrow_mut().as_mut().expect("the host does not call a finished task"))
     }
 }
 
@@ -106,7 +109,7 @@ impl exported::GuestTask for RunningTask {
             let stage = from_wire(&stage)?;
             Task::start(&stage, &Setup::new(&stage, partitions as usize, seed, Udfs::new(call_udf)))
         })?;
-        Ok(exported::Task::new(RunningTask(RefCell::new(Some(task)))))
+        Ok(exported::Task::new(RunningTask { task: RefCell::new(Some(task)), loaded: Cell::default() }))
     }
 
     fn side(&self, from_stage: u32, block: Vec<u8>) {
@@ -117,8 +120,12 @@ impl exported::GuestTask for RunningTask {
         encoding_faults(|| from_wire(&layout).and_then(|layout| self.with(|task| task.open(layout))))
     }
 
-    fn scan(&self, block: Vec<u8>, offset: u64, stop: u32, last: bool) -> exported::Scanned {
-        let scanned = self.with(|task| task.scan(block, offset, stop as usize, last, &mut Imports));
+    fn load(&self, block: Vec<u8>) {
+        self.loaded.set(block);
+    }
+
+    fn scan(&self, offset: u64, stop: u32, last: bool) -> exported::Scanned {
+        let scanned = self.with(|task| task.scan(self.loaded.take(), offset, stop as usize, last, &mut Imports));
         exported::Scanned { bytes: scanned.bytes as u32, lines: scanned.lines, wants_more: scanned.wants_more }
     }
 
@@ -140,6 +147,6 @@ impl exported::GuestTask for RunningTask {
     }
 
     fn finish(&self) {
-        self.0.take().into_iter().for_each(|task| task.finish(&mut Imports));
+        self.task.take().into_iter().for_each(|task| task.finish(&mut Imports));
     }
 }

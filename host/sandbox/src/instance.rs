@@ -7,6 +7,7 @@ use crate::{
         exports::weir::kernel::kernels,
         weir::kernel::host::{self, Host},
     },
+    filling::{Fill, Filling},
     udf::{JobUdfs, TaskUdfs},
 };
 use std::{
@@ -177,15 +178,16 @@ impl Instance {
         self.call(|kernels, store| kernels.task().call_open(store, task.0, &to_wire(layout)))?.map_err(refusal)
     }
 
-    pub fn scan(
-        &mut self,
-        task: &Task,
-        padded_block: &[u8],
-        offset: u64,
-        stop: u32,
-        last: bool,
-    ) -> Result<Scanned, Error> {
-        self.call(|kernels, store| kernels.task().call_scan(store, task.0, padded_block, offset, stop, last))
+    /// Has `fill` write the next block, in `room` bytes of the instance's memory.
+    pub fn load(&mut self, task: &Task, room: usize, fill: Fill) -> Result<(), Error> {
+        self.call(|kernels, store| {
+            let load = kernels.task().func_load().func().typed::<_, ()>(&*store)?;
+            load.call(store, (task.0, Filling { room, fill: fill.into() }))
+        })
+    }
+
+    pub fn scan(&mut self, task: &Task, offset: u64, stop: u32, last: bool) -> Result<Scanned, Error> {
+        self.call(|kernels, store| kernels.task().call_scan(store, task.0, offset, stop, last))
     }
 
     /// Says whether the task is crowded with groups.

@@ -2,6 +2,7 @@
 //! users' functions, in `udf`, run in engines and stores of their own.
 
 mod cache;
+mod filling;
 mod instance;
 mod kernel_settings;
 pub mod udf;

@@ -80,6 +80,7 @@ impl Tokens {
             len += terminator.len();
         }
         let is_plain = |byte: &u8| *byte != terminator[0] && Some(*byte) != self.dialect.quote;
+        let covered = *simd::array::<64, _>(block, len);
         block[len..len + 64].fill((b'a'..).find(is_plain).expect("only two bytes are not"));
         if self.starts.len() < len + PADDING {
             self.starts = vec![0; len + len / 8 + PADDING];
@@ -103,6 +104,7 @@ impl Tokens {
             self.walk(block, len, last);
         }
         self.found.escapes = has_escapes;
+        *simd::array_mut(block, len) = covered;
         len
     }
 

@@ -11,7 +11,9 @@ use crate::{
 };
 use memchr::memmem;
 use std::rc::Rc;
-use weir_spec::{Fault, Field, FileLayout, Format, Messages, Origin, RecordPlace, Reject, Scan, Tally, Tolerance};
+use weir_spec::{
+    Fault, Field, FileLayout, Format, Messages, Origin, PADDING, RecordPlace, Reject, Scan, Tally, Tolerance,
+};
 
 enum Reader {
     Delimited(Box<delimited::Reader>),
@@ -26,11 +28,13 @@ pub struct Scanner {
     open: Option<(FileLayout, Reader)>,
     /// Since the split began.
     lines: u64,
+    /// The end of the last block, which held no whole record. It leads the next.
+    rest: Vec<u8>,
 }
 
 impl Scanner {
     pub fn new(Scan { fields, messages, tolerance, .. }: Scan) -> Scanner {
-        Scanner { fields, messages: Rc::new(messages), tolerance, open: None, lines: 0 }
+        Scanner { fields, messages: Rc::new(messages), tolerance, open: None, lines: 0, rest: Vec::new() }
     }
 
     pub fn open(&mut self, layout: FileLayout) -> Result<()> {
@@ -42,20 +46,23 @@ impl Scanner {
                 Reader::Protobuf(protobuf::Reader::new(&self.fields, self.messages.clone(), framing))
             }
         };
-        (self.open, self.lines) = (Some((layout, reader)), 0);
+        (self.open, self.lines, self.rest) = (Some((layout, reader)), 0, Vec::new());
         Ok(())
     }
 
     pub fn scan(
         &mut self,
-        (block, offset): (Vec<u8>, u64),
+        (mut block, offset): (Vec<u8>, u64),
         stop: usize,
         last: bool,
         pipelines: &mut Pipelines,
         host: &mut dyn Host,
     ) -> Scanned {
         let (layout, reader) = self.open.as_mut().expect("a file is open");
+        block[..self.rest.len()].copy_from_slice(&self.rest);
+        let given = block.len() - PADDING;
         let mut feed = |records: &dyn Records, mut extent: Extent| {
+            records.bytes()[extent.len..given].clone_into(&mut self.rest);
             extent.bad.sort_by_key(|bad| bad.span.start());
             let block = Block { records, layout, fields: &self.fields, offset, first_line: self.lines };
             let mut tally =

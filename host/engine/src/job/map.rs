@@ -124,12 +124,12 @@ pub struct Mapper<'a> {
 impl Mapper<'_> {
     pub fn run(&self, splits: &[Split], outbox: &Arc<Outbox>) -> Result<()> {
         self.workers.with_instance(|instance| {
-            let (task, mut block) = (self.launch.start(instance, outbox)?, Vec::new());
+            let task = self.launch.start(instance, outbox)?;
             for &split in splits {
                 let start = if split.is_aligned { Some(split.start) } else { self.guess_start(instance, split)? };
                 outbox.push(Event::Began { file: split.file, offset: start });
                 let Some(start) = start else { break };
-                if self.scan(instance, &task, Split { start, ..split }, &mut block, outbox)?.is_break() {
+                if self.scan(instance, &task, Split { start, ..split }, outbox)?.is_break() {
                     break;
                 }
             }
@@ -157,14 +157,7 @@ impl Mapper<'_> {
         }
     }
 
-    fn scan(
-        &self,
-        instance: &mut Instance,
-        task: &Task,
-        split: Split,
-        block: &mut Vec<u8>,
-        outbox: &Outbox,
-    ) -> Result<ControlFlow<()>> {
+    fn scan(&self, instance: &mut Instance, task: &Task, split: Split, outbox: &Outbox) -> Result<ControlFlow<()>> {
         let OpenFile { file, layout, .. } = &*self.files[split.file];
         let unreadable = |error| Error::reading(&file.name, &error);
         let expected = split.start..split.end.saturating_add(OVERSHOOT as u64);
@@ -186,17 +179,19 @@ impl Mapper<'_> {
                 });
                 return Ok(ControlFlow::Break(()));
             }
-            block.resize(block.len().max(wanted + PADDING), 0);
             // What came before a read failed is scanned first, since a `limit` may need no more.
-            let failure = fill(&mut stream, &mut block[..wanted], &mut held).err();
+            let mut failure = None;
+            instance.load(task, wanted + PADDING, &mut |block| {
+                failure = fill(&mut stream, &mut block[..wanted], &mut held).err();
+                held + PADDING
+            })?;
             let last = held < wanted && failure.is_none();
-            let scanned = instance.scan(task, &block[..held + PADDING], offset, left as u32, last)?;
+            let scanned = instance.scan(task, offset, left as u32, last)?;
             if !scanned.wants_more || outbox.is_abandoned() {
                 return Ok(ControlFlow::Break(()));
             }
             failure.map_or(Ok(()), |error| Err(unreadable(error)))?;
             let used = scanned.bytes as usize;
-            block.copy_within(used..held, 0);
             (offset, lines, held, stalled) = (offset + used as u64, scanned.lines, held - used, used == 0);
             if last {
                 break;
