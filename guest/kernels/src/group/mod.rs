@@ -27,7 +27,7 @@ const MOST_GROUPS: usize = 1 << 18;
 const TRIAL_GROUPS: usize = 1 << 15;
 /// After a failed trial, this many rows go by uncombined, in lots that stay in cache.
 const PASSED_ROWS: usize = 1 << 21;
-const PASSED_LOT: usize = 1 << 13;
+const PASSED_LOT: usize = 1 << 15;
 
 pub fn accumulator(aggregate: &Aggregate, setup: &Setup) -> Result<Box<dyn Accumulator>> {
     match (&aggregate.udf, functions::aggregate(&aggregate.function)) {

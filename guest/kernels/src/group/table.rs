@@ -67,26 +67,37 @@ impl KeyTable {
         self.make_room(keys.spans.len());
         let hashes = key::hashes(keys, self.seed);
         let mut numbers = self.first_guesses(&hashes);
-        let unknown = self.wrong_guesses(keys, &numbers);
+        // Where most are new, checking the other guesses together costs more than it saves.
+        let unguessed = numbers.iter().map(|&number| u32::from(number == u32::MAX)).sum::<u32>() as usize;
+        let is_mostly_new = unguessed * 4 > numbers.len() * 3;
+        let unknown =
+            if is_mostly_new { (0..numbers.len() as u32).collect() } else { self.wrong_guesses(keys, &numbers) };
         if !unknown.is_empty() {
-            self.keys.buffer.reserve(keys.total_len());
-            self.keys.spans.reserve(unknown.len());
-            self.find_or_add(keys, &hashes, &unknown, &mut numbers);
+            let added = self.find_or_add(keys, &hashes, &unknown, &mut numbers);
+            self.keys.extend(&keys.with_spans(added));
         }
         numbers
     }
 
+    /// Gives the new keys, which have their slots, to be copied together.
     #[inline(never)]
-    fn find_or_add(&mut self, keys: &Texts, hashes: &[u32], rows: &[u32], numbers: &mut [u32]) {
-        let (bytes, spans) = (&keys.bytes[..], &keys.spans[..]);
+    fn find_or_add(&mut self, keys: &Texts, hashes: &[u32], rows: &[u32], numbers: &mut [u32]) -> Vec<Span> {
+        let (bytes, spans, slots, held) = (&keys.bytes[..], &keys.spans[..], &mut self.slots[..], &self.keys);
+        let (mut added, mut count, before) = (vec![Span::default(); rows.len()], 0, held.spans.len());
         for row in rows.iter().map(|&row| row as usize) {
             let (key, hash) = (simd::item(spans, row), simd::item(hashes, row));
-            numbers[row] = self.probe(bytes, key, hash).unwrap_or_else(|slot| {
-                self.keys.push_with(|buffer| buffer.push_span(bytes, key));
-                self.slots[slot] = u64::from(hash) << 32 | self.count() as u64;
-                self.count() as u32 - 1
+            let is_key = |number: usize| match number.checked_sub(before) {
+                Some(new) => is_same(bytes, key, bytes, added[new]),
+                None => is_same(bytes, key, held.buffer.padded(), held.spans[number]),
+            };
+            numbers[row] = probe(slots, hash, is_key).unwrap_or_else(|slot| {
+                (added[count], count) = (key, count + 1);
+                slots[slot] = u64::from(hash) << 32 | (before + count) as u64;
+                (before + count - 1) as u32
             });
         }
+        added.truncate(count);
+        added
     }
 
     /// The number of each key, or `u32::MAX` for one that is not there.
@@ -98,7 +109,9 @@ impl KeyTable {
         let hashes = key::hashes(keys, self.seed);
         let mut numbers = self.first_guesses(&hashes);
         for row in self.wrong_guesses(keys, &numbers).into_iter().map(|row| row as usize) {
-            numbers[row] = self.probe(&keys.bytes, keys.spans[row], hashes[row]).unwrap_or(u32::MAX);
+            let (key, held) = (keys.spans[row], &self.keys);
+            let is_key = |number: usize| is_same(&keys.bytes, key, held.buffer.padded(), held.spans[number]);
+            numbers[row] = probe(&self.slots, hashes[row], is_key).unwrap_or(u32::MAX);
         }
         numbers
     }
@@ -157,28 +170,6 @@ impl KeyTable {
         positions(&wrong)
     }
 
-    /// The key's number, or the empty slot where it belongs.
-    #[inline(always)]
-    fn probe(&self, bytes: &[u8], key: Span, hash: u32) -> Result<u32, usize> {
-        let mask = self.slots.len() - 1;
-        let mut at = hash as usize & mask;
-        loop {
-            let slot = simd::item(&self.slots, at);
-            if slot == 0 {
-                return Err(at);
-            }
-            if (slot >> 32) as u32 == hash {
-                let held = self.keys.spans[slot as u32 as usize - 1];
-                if held.len() == key.len()
-                    && simd::equal(bytes, key.start(), self.keys.buffer.padded(), held.start(), key.len())
-                {
-                    return Ok(slot as u32 - 1);
-                }
-            }
-            at = (at + 1) & mask;
-        }
-    }
-
     /// Keeps the table at most half full. Until it is large it grows fourfold, since moving keys costs more than room.
     #[inline(never)]
     fn make_room(&mut self, more: usize) {
@@ -201,6 +192,25 @@ impl KeyTable {
             self.slots[at] = slot;
         }
     }
+}
+
+/// The number of the key with this hash, or the empty slot where it belongs.
+#[inline(always)]
+fn probe(slots: &[u64], hash: u32, is_key: impl Fn(usize) -> bool) -> Result<u32, usize> {
+    let mask = slots.len() - 1;
+    let mut at = hash as usize & mask;
+    loop {
+        match simd::item(slots, at) {
+            0 => return Err(at),
+            slot if (slot >> 32) as u32 == hash && is_key(slot as u32 as usize - 1) => return Ok(slot as u32 - 1),
+            _ => at = (at + 1) & mask,
+        }
+    }
+}
+
+#[inline(always)]
+fn is_same(bytes: &[u8], key: Span, other_bytes: &[u8], other: Span) -> bool {
+    key.len() == other.len() && simd::equal(bytes, key.start(), other_bytes, other.start(), key.len())
 }
 
 #[inline(never)]

@@ -21,6 +21,38 @@ pub struct Ranges {
     edges: Vec<i128>,
     brief_edges: Vec<u64>,
     answers: Vec<u32>,
+    guide: Guide,
+}
+
+/// Tells from a word's leading bits where its search can begin.
+#[derive(Default)]
+struct Guide {
+    shift: u32,
+    /// How many edges lie before each bucket. The last bucket is for all words beyond the others.
+    before: Vec<u32>,
+    fullest: u32,
+}
+
+impl Guide {
+    fn new(edges: &[u64]) -> Guide {
+        let (buckets, top) = (edges.len().next_power_of_two(), edges.iter().rfind(|&&edge| edge < ROUGH));
+        let shift = top.map_or(0, |top| (top.ilog2() + 1).saturating_sub(buckets.ilog2()));
+        let mut guide = Guide { shift, before: vec![0; buckets + 1], fullest: 0 };
+        for &edge in edges {
+            let bucket = guide.bucket(edge);
+            guide.before[bucket] += 1;
+        }
+        guide.fullest = guide.before.iter().copied().max().unwrap_or(0);
+        guide.before.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
+        // A search looks at as many edges as the fullest bucket has, so one near the end begins earlier.
+        guide.before.iter_mut().for_each(|before| *before = (*before).min(edges.len() as u32 - guide.fullest));
+        guide
+    }
+
+    #[inline(always)]
+    fn bucket(&self, word: u64) -> usize {
+        (word >> self.shift).min(self.before.len() as u64 - 1) as usize
+    }
 }
 
 /// A word that keeps the order of values: exactly for those near `least`, such as all of IPv4, and roughly for others.
@@ -47,8 +79,8 @@ impl Ranges {
             }
             outer.push(count as u32);
         }
-        let (edges, brief_edges, answers) = (Vec::new(), Vec::new(), vec![NO_ROW]);
-        Ranges { lows, highs, rows, outer, edges, brief_edges, answers }.with_answers(innermost)
+        let (edges, brief_edges, answers, guide) = (Vec::new(), Vec::new(), vec![NO_ROW], Guide::default());
+        Ranges { lows, highs, rows, outer, edges, brief_edges, answers, guide }.with_answers(innermost)
     }
 
     /// Goes up through the values, with the ranges that hold each, of which the first is the next to end.
@@ -73,6 +105,7 @@ impl Ranges {
             self.edges.push(edge);
         }
         self.brief_edges = self.edges.iter().map(|&edge| brief(edge, self.edges[0])).collect();
+        self.guide = Guide::new(&self.brief_edges);
         self
     }
 
@@ -82,7 +115,8 @@ impl Ranges {
     pub fn find(&self, values: &[i128]) -> Vec<u32> {
         let (edges, least) = (&self.brief_edges[..], self.edges[0]);
         let sought: Vec<_> = values.iter().map(|&value| brief(value, least)).collect();
-        let (mut counts, mut left) = (vec![0u32; sought.len()], edges.len() as u32);
+        let mut counts: Vec<_> = sought.iter().map(|&word| self.guide.before[self.guide.bucket(word)]).collect();
+        let mut left = self.guide.fullest;
         while left > 0 {
             let half = left.div_ceil(2);
             for (count, &word) in counts.iter_mut().zip(&sought) {

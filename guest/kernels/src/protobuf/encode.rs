@@ -20,14 +20,8 @@ pub fn check_fit(messages: &Messages, ty: &Type) -> Result<()> {
     Encoder { messages, depth: 0 }.structs(0, &Column::nulls(ty, 0), ty).map(drop)
 }
 
-/// Adds each struct as a record.
-pub fn encode_records(
-    messages: &Messages,
-    framing: Framing,
-    records: &Column,
-    ty: &Type,
-    out: &mut Buffer,
-) -> Result<()> {
+/// Each struct as a message.
+pub fn encode_messages(messages: &Messages, records: &Column, ty: &Type) -> Result<Texts> {
     let bodies = Encoder { messages, depth: 0 }.structs(0, records, ty)?;
     if bodies.longest() >= LONGEST_RECORD - 16 {
         return Err(Fault::new(format!(
@@ -35,6 +29,11 @@ pub fn encode_records(
             LONGEST_RECORD >> 20
         )));
     }
+    Ok(bodies)
+}
+
+/// Adds each message as a record.
+pub fn push_records(bodies: &Texts, framing: Framing, out: &mut Buffer) {
     for &body in &bodies.spans {
         match framing {
             Framing::Le32 => *simd::array_mut(out.append(4), 0) = (body.len() as u32).to_le_bytes(),
@@ -44,7 +43,6 @@ pub fn encode_records(
         }
         out.push_span(&bodies.bytes, body);
     }
-    Ok(())
 }
 
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ mod numbers;
 mod records;
 mod wire;
 
-pub use encode::{check_fit, encode_records};
+pub use encode::{check_fit, encode_messages, push_records};
 pub use framing::{find_record, sniff};
 pub use records::Reader;
 

@@ -2,7 +2,10 @@
 //!
 //! Each function gives `UNSURE` for anything else, and the general parser takes over.
 
-use super::time;
+use super::{
+    decimal::{EXACT_POWERS, POWERS_OF_TEN},
+    time,
+};
 use crate::{column::Span, simd};
 use bytemuck::cast;
 use wide::{i8x16, i16x8, i32x4, i32x8, u8x16, u16x8};
@@ -81,6 +84,25 @@ pub fn fraction(bytes: &[u8], span: Span) -> (bool, i64, usize) {
     let longest = if zero_first { 1 } else { 15 };
     let plain = all_digits & (len <= 16) & (point.wrapping_sub(1) < longest);
     (negative, if plain { value } else { UNSURE }, count.wrapping_sub(point) & 15)
+}
+
+/// The same for a number with a point and up to 22 places, whose digits are below 2^63.
+#[inline(always)]
+pub fn long_fraction(bytes: &[u8], span: Span) -> (bool, i64, usize) {
+    let (negative, text, len, zero_first) = unsigned(bytes, span);
+    let point = simd::matches(text, b'.').trailing_zeros() as usize;
+    let places = len.wrapping_sub(point + 1);
+    if span.is_empty() | (places > 22) | (point.wrapping_sub(1) >= if zero_first { 1 } else { 15 }) {
+        return (negative, UNSURE, 0);
+    }
+    let last = places.min(16);
+    let (whole, is_whole) = number(text, right_align(point));
+    let (early, is_early) = number(simd::load(bytes, span.end() - places), right_align(places - last));
+    let (late, is_late) = number(simd::load(bytes, span.end() - last), right_align(last));
+    let fits = whole as f64 * EXACT_POWERS[places] + early as f64 * EXACT_POWERS[last] < 9e18;
+    let shifted = |digits: i64, by: usize| digits.wrapping_mul(POWERS_OF_TEN[by] as i64);
+    let digits = shifted(whole, places).wrapping_add(shifted(early, last)).wrapping_add(late);
+    (negative, if is_whole & is_early & is_late & fits { digits } else { UNSURE }, places)
 }
 
 /// The months met so far, by their text, such as `2027-01-`. Logs have few, so this spares most of the calendar.

@@ -6,6 +6,7 @@ mod colons;
 pub mod decimal;
 mod digits;
 pub(crate) mod dotted;
+mod doubles;
 pub mod foreign;
 pub mod ip;
 pub mod look;

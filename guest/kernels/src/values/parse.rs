@@ -5,7 +5,7 @@ mod times;
 use super::{
     decimal,
     digits::{self, UNSURE},
-    dotted, ip,
+    dotted, doubles, ip,
     look::{is_marker, look, number_look},
     short,
 };
@@ -78,7 +78,8 @@ impl<'a> Parser<'a> {
         let (rows, strict) = (texts.spans.len(), self.mode == Mode::Inferred);
         let is_cast = self.mode == Mode::Cast;
         // A column's numbers are much alike, so a few of them tell which first pass will pay.
-        let is_short = || texts.spans.iter().take(8).filter(|span| span.len() > 8).count() < 4;
+        let are_mostly_within = |len| texts.spans.iter().take(8).filter(|span| span.len() > len).count() < 4;
+        let is_short = || are_mostly_within(8);
         let fractions = |unit| {
             if strict { short::fractions::<true>(texts, unit) } else { short::fractions::<false>(texts, unit) }
         };
@@ -116,12 +117,21 @@ impl<'a> Parser<'a> {
                 })
             }
             (Type::Double, _) => {
-                let first = if is_short() { fractions(1.0) } else { each(texts, plain_float) };
-                rest.settle(first, plain_float, |text| {
-                    let exact =
-                        |&value: &f64| !strict || matches!(number_look(text, value), Look::Integer | Look::Fraction);
-                    fast_float2::parse(text).ok().filter(exact)
-                })
+                let is_kept =
+                    |text: &[u8], value| !strict || matches!(number_look(text, value), Look::Integer | Look::Fraction);
+                let long = |bytes: &[u8], span: Span| match doubles::long(bytes, span) {
+                    value if value.is_nan() || is_kept(span.of(bytes), value) => value,
+                    _ => f64::NAN,
+                };
+                let first = match (is_short(), are_mostly_within(16)) {
+                    (true, _) => fractions(1.0),
+                    (_, true) => each(texts, doubles::plain),
+                    _ => each(texts, long),
+                };
+                let plain = |bytes: &[u8], span: Span| {
+                    if span.len() <= 16 { doubles::plain(bytes, span) } else { long(bytes, span) }
+                };
+                rest.settle(first, plain, |text| fast_float2::parse(text).ok().filter(|&value| is_kept(text, value)))
             }
             (&Type::Decimal { precision, scale }, _) => {
                 let plain = |bytes: &[u8], span| plain_decimal(bytes, span, precision, scale, strict);
@@ -179,14 +189,6 @@ fn is_code(text: &[u8]) -> bool {
 fn parse_bool(text: &[u8]) -> Option<bool> {
     const WORDS: [&[u8]; 10] = [b"true", b"false", b"1", b"0", b"t", b"f", b"yes", b"no", b"y", b"n"];
     WORDS.iter().position(|word| word.eq_ignore_ascii_case(text)).map(|at| at % 2 == 0)
-}
-
-#[inline(always)]
-fn plain_float(bytes: &[u8], span: Span) -> f64 {
-    let (negative, digits, places) = digits::fraction(bytes, span);
-    // Both are exact, so the quotient is the nearest double.
-    let size = (digits as f64 / decimal::EXACT_POWERS[places]).to_bits();
-    f64::from_bits(if digits == UNSURE { f64::NAN.to_bits() } else { size | u64::from(negative) << 63 })
 }
 
 #[inline(always)]

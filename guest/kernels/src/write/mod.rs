@@ -1,20 +1,20 @@
 //! Result rows to the bytes of an output.
 
 mod delimited;
+mod insert;
 
 pub use delimited::encode_line;
+pub use insert::Inserter;
 
 use crate::{
     Result,
     column::{Buffer, Column, RowBuilder, write_block},
-    group::KeyTable,
-    json, key, protobuf,
+    json, protobuf,
     task::{Outlet, Piece, Sink},
-    values::render::render,
 };
 use delimited::Lines;
 use std::rc::Rc;
-use weir_spec::{Encoding, Type, to_wire};
+use weir_spec::{Encoding, Type};
 
 pub struct Writer {
     encoding: Encoding,
@@ -49,7 +49,9 @@ impl Writer {
                 lines.push_texts(&objects, |bytes| bytes, if *array { b"" } else { b"\n" });
                 out.push_all(&lines.finish());
             }
-            Encoding::Protobuf { messages, framing } => protobuf::encode_records(messages, *framing, first, ty, out)?,
+            Encoding::Protobuf { messages, framing } => {
+                protobuf::push_records(&protobuf::encode_messages(messages, first, ty)?, *framing, out)
+            }
             Encoding::Blocks => write_block(columns, &(0..rows as u32).collect::<Vec<_>>(), out),
         }
         Ok(out.filled())
@@ -59,39 +61,6 @@ impl Writer {
 impl Sink for Writer {
     fn push(&mut self, columns: &[Rc<Column>], rows: usize, outlet: &mut Outlet) -> Result<()> {
         outlet.emit(Piece::new(self.encode(columns, rows)?, rows));
-        Ok(())
-    }
-}
-
-/// Writes the rows of each of a table's partitions as pieces of their own.
-pub struct Inserter {
-    key_types: Vec<Type>,
-    writer: Writer,
-}
-
-impl Inserter {
-    pub fn new(encoding: &Encoding, types: &[Type], keys: usize) -> Inserter {
-        Inserter { key_types: types[..keys].into(), writer: Writer::new(encoding, &types[keys..]) }
-    }
-}
-
-impl Sink for Inserter {
-    fn push(&mut self, columns: &[Rc<Column>], rows: usize, outlet: &mut Outlet) -> Result<()> {
-        let ((keys, values), mut table) = (columns.split_at(self.key_types.len()), KeyTable::new(0));
-        let numbers = if keys.is_empty() { vec![0; rows] } else { table.number(&key::encode_ascending(keys, rows)) };
-        let mut partitions = vec![Vec::new(); table.count().max(1)];
-        (0..).zip(numbers).for_each(|(row, number)| partitions[number as usize].push(row));
-        for members in partitions {
-            let text = |(key, ty): (&Rc<Column>, &Type)| {
-                (!key.is_null(members[0] as usize)).then(|| render(&key.take(&members[..1]), ty).str(0).to_owned())
-            };
-            let key = to_wire(&keys.iter().zip(&self.key_types).map(text).collect::<Vec<_>>());
-            let own = |column: &Rc<Column>| {
-                if members.len() == rows { column.clone() } else { Rc::new(column.take(&members)) }
-            };
-            let bytes = self.writer.encode(&values.iter().map(own).collect::<Vec<_>>(), members.len())?;
-            outlet.emit(Piece { first_key: &key, ..Piece::new(bytes, members.len()) });
-        }
         Ok(())
     }
 }

@@ -102,6 +102,12 @@ proptest! {
             "-?[0-9]{0,10}\\.?[0-9]{0,10}",
             "[-+]?[0-9]{1,20}(\\.[0-9]{1,20})?([eE]-?[0-9]{1,3})?",
             "[-0-9./:e]{0,8}",
+            "-?(0|[1-9][0-9]{0,3})\\.0{0,5}[0-9]{12,18}",
+            (1e-5..1e9f64).prop_map(|value| value.to_string()),
+            // Nearly halfway between two doubles.
+            (1u64 << 48..1 << 49, 0..16u64, 0..3u64).prop_map(|(whole, sixteenths, hair)| {
+                format!("{whole}.{:04}", sixteenths * 625 + 311 + hair)
+            }),
         ]),
     ) {
         let bits = each(&parsed(&texts, &Type::Double), |value| value.map(f64::to_bits));
