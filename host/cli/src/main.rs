@@ -1,5 +1,6 @@
 //! The command line.
 
+mod allocator;
 mod arguments;
 mod client;
 mod console;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         Command::Man { folder } => return report(help::write_man_pages(folder), &Source::default()).into(),
         _ => {}
     }
+    allocator::keep_freed_memory();
     match command.source() {
         Ok(source) if matches!(command, Command::Shell { .. }) => ExitCode::from(shell::run(source.arguments)),
         Ok(source) => ExitCode::from(report(execute(&command, &source, started), &source)),

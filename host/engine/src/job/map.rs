@@ -5,6 +5,7 @@
 
 use super::{
     Launch, Run, Workers,
+    ahead::ReadAhead,
     event::{Event, Events},
     outbox::Outbox,
     splits::Split,
@@ -44,7 +45,8 @@ impl Run<'_> {
     pub(super) fn map(&mut self, stage: usize, launch: &Launch, files: &[Arc<OpenFile>]) -> Result<()> {
         let (spec, workers, memory) = (&self.job.stages[stage], self.workers, self.memory.clone());
         let tasks = self.division.map_tasks(spec, files, launch.sides.bytes).tasks;
-        let mapper = Mapper { launch, pipelines: spec.pipelines.len(), files, workers };
+        let has_spare_threads = tasks.len() < workers.threads;
+        let mapper = Mapper { launch, pipelines: spec.pipelines.len(), files, workers, has_spare_threads };
         let work = |index: usize, outbox: &Arc<Outbox>| mapper.run(&tasks[index], outbox);
         let (mut place, threads) = (Place::default(), memory.threads(launch.sides.bytes));
         workers.in_order(tasks.len(), (threads, &memory), work, |index, first| {
@@ -119,6 +121,7 @@ pub struct Mapper<'a> {
     pub pipelines: usize,
     pub files: &'a [Arc<OpenFile>],
     pub workers: &'a Workers<'a>,
+    pub has_spare_threads: bool,
 }
 
 impl Mapper<'_> {
@@ -162,6 +165,9 @@ impl Mapper<'_> {
         let unreadable = |error| Error::reading(&file.name, &error);
         let expected = split.start..split.end.saturating_add(OVERSHOOT as u64);
         let mut stream = file.read_range(expected, self.workers.control.bytes_done.clone()).map_err(unreadable)?;
+        if self.has_spare_threads && !file.is_plain() && file.size().is_some_and(|size| size > BLOCK as u64) {
+            stream = Box::new(ReadAhead::new(stream).map_err(unreadable)?);
+        }
         instance.open(task, layout)?;
         // Wide rows need larger blocks to make batches worth the name.
         let usual = (layout.format.text().map_or(0, |text| text.width) << 10).clamp(BLOCK, 8 * BLOCK);

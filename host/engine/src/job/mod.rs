@@ -3,6 +3,7 @@
 //! Tasks run on the workers and leave what they give in outboxes. The calling thread empties those in task order, so
 //! outputs keep input order, the first error in a file is the one reported, and floating-point sums repeat.
 
+mod ahead;
 mod event;
 mod groups;
 mod launch;

@@ -122,7 +122,8 @@ impl Attempt<'_> {
     fn map(&self, inputs: Vec<Stored>, each: Each) -> Result<()> {
         let mut splits: Splits = decode(&inputs[0].load()?)?;
         let (files, pipelines) = (&splits.take_files(), self.orders.stage.pipelines.len());
-        let mapper = Mapper { launch: &self.launch, pipelines, files, workers: &self.workers };
+        let mapper =
+            Mapper { launch: &self.launch, pipelines, files, workers: &self.workers, has_spare_threads: false };
         self.in_turn(1, |_, outbox| mapper.run(&splits.splits, outbox), &mut |mut event| {
             if let Event::Began { file, .. } = &mut event {
                 *file += splits.first_file;
