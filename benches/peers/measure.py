@@ -74,7 +74,7 @@ def is_racing(engine: str, result: Result) -> bool:
     """Runs that are slow and have no part in the ratio are not repeated."""
     if engine in result.faults or engine in result.stopped:
         return False
-    if engine in ("weir", result.fastest_peer) or engine not in result.runs or result.charted or result.tiny:
+    if engine in ("weir", result.fastest_peer) or engine not in result.runs or result.tiny:
         return True
     if is_peer(engine) and result.fastest_peer:
         return result.seconds[engine] < CLOSE * result.seconds[result.fastest_peer]

@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import re
+import signal
 import subprocess
 import sys
 from importlib.metadata import version
@@ -124,7 +125,11 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    # Either signal then removes the answers and stops the peers.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)
     except (OSError, RuntimeError) as error:
         sys.exit(f"error: {error}")

@@ -2,13 +2,11 @@
 
 import importlib
 import multiprocessing
+import signal
 import time
-from collections.abc import Callable
-from functools import cache
-from multiprocessing.pool import Pool
-from pathlib import Path
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 
-from inputs import Data
 from suites import CASES
 
 from engines.task import Task
@@ -17,31 +15,41 @@ from engines.task import Task
 class Peer:
     def __init__(self, module: str, opener: str, limit: float) -> None:
         self.module, self.opener, self.limit = module, opener, limit
-        self.process: Pool | None = None
+        self.running: tuple[BaseProcess, Connection] | None = None
+
+    def start(self) -> tuple[BaseProcess, Connection]:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        process = context.Process(target=serve, args=(self.module, self.opener, theirs), daemon=True)
+        process.start()
+        theirs.close()
+        return process, ours
 
     def time(self, task: Task) -> float:
-        self.process = self.process or multiprocessing.get_context("spawn").Pool(1)
-        arguments = (self.module, self.opener, task.case.name, task.data, task.folder)
+        process, pipe = self.running or self.start()
+        self.running = None
         try:
-            return self.process.apply_async(time_here, arguments).get(self.limit)
-        except multiprocessing.TimeoutError:
-            self.process.terminate()
-            self.process = None
-            raise TimeoutError(f"stopped after {self.limit:g} s") from None
+            pipe.send((task.case.name, task.data, task.folder))
+            if not pipe.poll(self.limit):
+                process.kill()
+                process.join()
+                raise TimeoutError(f"stopped after {self.limit:g} s")
+            seconds: float = pipe.recv()
+        except (EOFError, ConnectionError):
+            raise RuntimeError("its process failed; standard error says why") from None
+        self.running = process, pipe
+        return seconds
 
 
-@cache
-def opened(module: str, opener: str) -> Callable[[Task], object]:
-    run: Callable[[Task], object] = getattr(importlib.import_module(f"engines.{module}"), opener)()
-    return run
-
-
-def time_here(module: str, opener: str, case: str, data: Data, folder: Path) -> float:
-    try:
-        run, task = opened(module, opener), Task(CASES[case], data, folder)
+def serve(module: str, opener: str, pipe: Connection) -> None:
+    # Ctrl-C is for the main process, which stops this one as it ends.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    run = getattr(importlib.import_module(f"engines.{module}"), opener)()
+    while True:
+        try:
+            case, data, folder = pipe.recv()
+        except EOFError:
+            return
         start = time.perf_counter()
-        run(task)
-        return time.perf_counter() - start
-    except Exception as error:
-        # Not every library's exceptions can be sent to another process.
-        raise RuntimeError(f"{type(error).__name__}: {error}") from error
+        run(Task(CASES[case], data, folder))
+        pipe.send(time.perf_counter() - start)

@@ -14,9 +14,9 @@ def preset(name: str, key: str, size: str, duckdb: str = "") -> Case:
 CASES = [
     Case("gzip", "group four gzip files", *by_two_texts("flows_gzip"), beside=FOUR_PEERS, charted=True),
     Case(
-        "jsonl", "group JSON lines", *by_two_texts("flows_json"), beside=(*FOUR_PEERS, "weir, inferring"), charted=True
+        "jsonl", "group JSON lines", *by_two_texts("flows_json"), beside=(*FOUR_PEERS, "weir (inferring)"), charted=True
     ),
-    Case("inferred", "group CSV, declared and inferred", *by_two_texts("flows"), beside=("weir, inferring",)),
+    Case("inferred", "group CSV, declared and inferred", *by_two_texts("flows"), beside=("weir (inferring)",)),
     Case(
         "protobuf_nested",
         "group protobuf by a nested field",

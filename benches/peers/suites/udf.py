@@ -2,8 +2,8 @@
 
 from case import Case
 
-LANGUAGES = ("weir, Python", "weir, JavaScript")
-EVERY_WAY = (*LANGUAGES, "weir, plain QL", "DuckDB, Python with Arrow", "DuckDB, Python by row")
+LANGUAGES = ("weir (Python)", "weir (JavaScript)")
+EVERY_WAY = (*LANGUAGES, "weir (plain QL)", "DuckDB (Python with Arrow)", "DuckDB (Python by row)")
 BILL = "select app, sum({}) as due from flows_fifth group by app"
 SITES = "select {} as s, count(*) as n from flows_fifth group by s"
 
@@ -44,7 +44,7 @@ CASES = [
         "select charge(up, down) as due from flows_fifth limit 1",
         plain_ql="select up * 3 + down div 7 as due from flows_fifth limit 1",
         component="billing",
-        beside=(*LANGUAGES, "weir, plain QL"),
+        beside=(*LANGUAGES, "weir (plain QL)"),
         tiny=True,
     ),
 ]
