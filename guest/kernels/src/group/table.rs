@@ -2,7 +2,7 @@
 
 use super::dense::Dense;
 use crate::{
-    column::{Column, Span, Texts, TextsBuilder, positions, take_rows},
+    column::{Column, Span, Texts, TextsBuilder, gather, positions, take_rows},
     key, simd,
 };
 use std::{hint::black_box, mem::take, rc::Rc};
@@ -108,12 +108,25 @@ impl KeyTable {
         }
         let hashes = key::hashes(keys, self.seed);
         let mut numbers = self.first_guesses(&hashes);
-        for row in self.wrong_guesses(keys, &numbers).into_iter().map(|row| row as usize) {
+        let unknown = self.wrong_guesses(keys, &numbers);
+        for row in self.maybe_further(unknown, &hashes, &numbers).into_iter().map(|row| row as usize) {
             let (key, held) = (keys.spans[row], &self.keys);
             let is_key = |number: usize| is_same(&keys.bytes, key, held.buffer.padded(), held.spans[number]);
             numbers[row] = probe(&self.slots, hashes[row], is_key).unwrap_or(u32::MAX);
         }
         numbers
+    }
+
+    /// Leaves out the rows that have no guess and would have had room in the slots that were looked at.
+    #[inline(never)]
+    fn maybe_further(&self, rows: Vec<u32>, hashes: &[u32], guesses: &[u32]) -> Vec<u32> {
+        let (slots, mask) = (&self.slots[..], self.slots.len() - 1);
+        let is_open = |&row: &u32| {
+            let home = simd::item(hashes, row as usize) as usize & mask;
+            let are_full = (simd::item(slots, home) != 0) & (simd::item(slots, (home + 1) & mask) != 0);
+            are_full | (simd::item(guesses, row as usize) != u32::MAX)
+        };
+        gather(&rows, &positions(&rows.iter().map(is_open).collect::<Vec<_>>()))
     }
 
     pub fn contains(&self, keys: &Texts) -> Vec<bool> {

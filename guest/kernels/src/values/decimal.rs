@@ -68,8 +68,16 @@ pub fn shift(digits: i128, by: i64) -> Option<i128> {
 pub fn to_float(digits: i128, scale: u8) -> f64 {
     match EXACT_POWERS.get(usize::from(scale)) {
         Some(unit) if digits.unsigned_abs() < 1 << 53 => digits as i64 as f64 / unit,
-        _ if scale == 0 => digits as f64,
-        _ => format!("{digits}e-{scale}").parse().expect("this is how a double is written"),
+        _ => large_to_float(digits, scale),
+    }
+}
+
+#[inline(never)]
+fn large_to_float(digits: i128, scale: u8) -> f64 {
+    if scale == 0 {
+        digits as f64
+    } else {
+        format!("{digits}e-{scale}").parse().expect("this is how a double is written")
     }
 }
 

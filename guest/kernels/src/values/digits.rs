@@ -14,7 +14,7 @@ pub const UNSURE: i64 = i64::MIN;
 
 /// The lanes to pick so that the first `len` end up last, after zeros.
 #[inline(always)]
-fn right_align(len: usize) -> u8x16 {
+pub fn right_align(len: usize) -> u8x16 {
     static PICKS: [u8; 32] = {
         let mut picks = [0x80; 32];
         let mut lane = 0;

@@ -79,6 +79,7 @@ impl<'a> Parser<'a> {
         let is_cast = self.mode == Mode::Cast;
         // A column's numbers are much alike, so a few of them tell which first pass will pay.
         let are_mostly_within = |len| texts.spans.iter().take(8).filter(|span| span.len() > len).count() < 4;
+        let are_unsigned = || texts.spans.iter().take(8).all(|span| texts.bytes[span.start()] != b'-');
         let is_short = || are_mostly_within(8);
         let fractions = |unit| {
             if strict { short::fractions::<true>(texts, unit) } else { short::fractions::<false>(texts, unit) }
@@ -108,6 +109,7 @@ impl<'a> Parser<'a> {
                 let first = match is_short() {
                     true if strict => short::integers::<true>(texts),
                     true => short::integers::<false>(texts),
+                    false if most == i64::MAX && are_unsigned() => short::long_integers(texts),
                     false => each(texts, plain),
                 };
                 rest.settle(first, plain, |text| {
@@ -119,19 +121,19 @@ impl<'a> Parser<'a> {
             (Type::Double, _) => {
                 let is_kept =
                     |text: &[u8], value| !strict || matches!(number_look(text, value), Look::Integer | Look::Fraction);
-                let long = |bytes: &[u8], span: Span| match doubles::long(bytes, span) {
-                    value if value.is_nan() || is_kept(span.of(bytes), value) => value,
-                    _ => f64::NAN,
+                let first = if is_short() {
+                    fractions(1.0)
+                } else if are_mostly_within(16) {
+                    each(texts, doubles::plain)
+                } else {
+                    let mut values = doubles::long(texts);
+                    for (row, value) in values.iter_mut().enumerate().filter(|_| strict) {
+                        *value = if value.is_nan() || is_kept(texts.get(row), *value) { *value } else { f64::NAN };
+                    }
+                    (values, true)
                 };
-                let first = match (is_short(), are_mostly_within(16)) {
-                    (true, _) => fractions(1.0),
-                    (_, true) => each(texts, doubles::plain),
-                    _ => each(texts, long),
-                };
-                let plain = |bytes: &[u8], span: Span| {
-                    if span.len() <= 16 { doubles::plain(bytes, span) } else { long(bytes, span) }
-                };
-                rest.settle(first, plain, |text| fast_float2::parse(text).ok().filter(|&value| is_kept(text, value)))
+                let general = |text: &[u8]| fast_float2::parse(text).ok().filter(|&value| is_kept(text, value));
+                rest.settle(first, doubles::plain, general)
             }
             (&Type::Decimal { precision, scale }, _) => {
                 let plain = |bytes: &[u8], span| plain_decimal(bytes, span, precision, scale, strict);

@@ -1,6 +1,7 @@
-//! Unsigned numbers of up to eight characters, which is most numbers in most logs, read two to a vector.
+//! Unsigned numbers of up to eight characters, which is most numbers in most logs, and ids of up to sixteen, read two to
+//! a vector.
 
-use super::digits::{UNSURE, eights};
+use super::digits::{UNSURE, eights, right_align};
 use crate::{
     column::{Span, Texts},
     simd,
@@ -49,13 +50,17 @@ fn not_digits(digits: u8x16) -> u64x2 {
 /// Applies `read` to all the fields, two at a time. It gives two values, and what is not zero where one is wrong; those
 /// are replaced with `unsure`. Also says whether any was.
 #[inline(always)]
-fn read_all<T: bytemuck::Pod>(texts: &Texts, unsure: T, read: impl Fn(Pair) -> (u64x2, u64x2)) -> (Vec<T>, bool) {
+fn read_all<T: bytemuck::Pod>(
+    texts: &Texts,
+    unsure: T,
+    read: impl Fn(&[u8], &[Span; 2]) -> (u64x2, u64x2),
+) -> (Vec<T>, bool) {
     let (bytes, (pairs, odd)) = (&texts.bytes[..], texts.spans.as_chunks::<2>());
     let mut values = Vec::with_capacity(pairs.len() + 1);
     let mut any_wrong = u64x2::splat(0);
     for pairs in [pairs, &odd.iter().map(|&span| [span; 2]).collect::<Vec<_>>()] {
         values.extend(pairs.iter().map(|spans| {
-            let (values, wrong) = read(read_pair(bytes, spans));
+            let (values, wrong) = read(bytes, spans);
             any_wrong |= wrong;
             cast::<_, [T; 2]>(wrong.simd_eq(u64x2::splat(0)).bitselect(values, u64x2::splat(cast(unsure))))
         }));
@@ -68,17 +73,34 @@ fn read_all<T: bytemuck::Pod>(texts: &Texts, unsure: T, read: impl Fn(Pair) -> (
 /// With `STRICT`, a number with leading zeros is unsure.
 #[inline(never)]
 pub fn integers<const STRICT: bool>(texts: &Texts) -> (Vec<i64>, bool) {
-    read_all(texts, UNSURE, |pair| {
+    read_all(texts, UNSURE, |bytes, spans| {
+        let pair = read_pair(bytes, spans);
         let wrong = not_digits(pair.digits) | pair.unfit;
         let values = eights(pair.digits, pair.digits).interleave_low(i32x4::splat(0));
         (cast(values), if STRICT { wrong | pair.padded } else { wrong })
     })
 }
 
+/// Of up to sixteen digits. One that begins with a zero is unsure.
+#[inline(never)]
+pub fn long_integers(texts: &Texts) -> (Vec<i64>, bool) {
+    read_all(texts, UNSURE, |bytes, spans| {
+        let texts = spans.map(|span| simd::load(bytes, span.start()) - u8x16::splat(b'0'));
+        let [a, b] = [0, 1].map(|at| texts[at].shuffle_zeroing(right_align(spans[at].len())));
+        let halves: u64x2 = cast(eights(a, b));
+        let values = (halves & u64x2::splat(0xFFFF_FFFF)) * u64x2::splat(100_000_000) + (halves >> 32);
+        let (a, b, leads) = (not_digits(a), not_digits(b), cast::<_, u64x2>(texts[0]).interleave_low(cast(texts[1])));
+        let unfit = (cast::<_, u64x2>(*spans) - u64x2::splat(1 << 32)) >> 36;
+        let zero_first = (leads & u64x2::splat(0xFF)).simd_eq(u64x2::splat(0));
+        (values, a.interleave_low(b) | a.interleave_high(b) | unfit | zero_first)
+    })
+}
+
 /// Numbers such as `12.5`, times `unit`; NaN where unsure. Up to a unit of 10^7 only the division rounds.
 #[inline(never)]
 pub fn fractions<const STRICT: bool>(texts: &Texts, unit: f64) -> (Vec<f64>, bool) {
-    read_all(texts, f64::NAN, |pair| {
+    read_all(texts, f64::NAN, |bytes, spans| {
+        let pair = read_pair(bytes, spans);
         let (zero, one) = (u64x2::splat(0), u64x2::splat(1));
         let points: u64x2 = cast(pair.digits.simd_eq(u8x16::splat(b'.'.wrapping_sub(b'0'))));
         // A one in the place of the first point. Read as a number, that is what the digits must be divided by.

@@ -84,6 +84,11 @@ proptest! {
     }
 
     #[test]
+    fn ids_parse_as_std_parses_them(texts in batch(prop_oneof![4 => "[0-9]{9,18}", 1 => "[0-9/:]{0,17}"])) {
+        prop_assert_eq!(parsed(&texts, &Type::Long), each(&texts, |text| text.parse::<i64>().ok()));
+    }
+
+    #[test]
     fn integers_render_as_std_renders_them(values in batch(integer())) {
         prop_assert_eq!(rendered(&values, &Type::Long), each(&values, i64::to_string));
     }
@@ -102,12 +107,24 @@ proptest! {
             "-?[0-9]{0,10}\\.?[0-9]{0,10}",
             "[-+]?[0-9]{1,20}(\\.[0-9]{1,20})?([eE]-?[0-9]{1,3})?",
             "[-0-9./:e]{0,8}",
-            "-?(0|[1-9][0-9]{0,3})\\.0{0,5}[0-9]{12,18}",
+        ]),
+    ) {
+        let bits = each(&parsed(&texts, &Type::Double), |value| value.map(f64::to_bits));
+        prop_assert_eq!(bits, each(&texts, |text| text.parse().ok().map(f64::to_bits)));
+    }
+
+    #[test]
+    fn long_doubles_parse_to_the_bits_that_std_gives(
+        texts in batch(prop_oneof![
+            "-?(0|[1-9][0-9]{0,3})\\.0{0,6}[0-9]{12,18}",
+            "-?0\\.0{15,21}[0-9]",
             (1e-5..1e9f64).prop_map(|value| value.to_string()),
             // Nearly halfway between two doubles.
-            (1u64 << 48..1 << 49, 0..16u64, 0..3u64).prop_map(|(whole, sixteenths, hair)| {
-                format!("{whole}.{:04}", sixteenths * 625 + 311 + hair)
-            }),
+            (1u64 << 48..1 << 49, 0..16u64, 312..314u64)
+                .prop_map(|(whole, sixteenths, half)| format!("{whole}.{:04}", sixteenths * 625 + half)),
+            // Just halfway.
+            (1u64 << 49..999_999_999_999_999, 0..8u64)
+                .prop_map(|(whole, eighths)| format!("{whole}.{:04}", eighths * 1250 + 625)),
         ]),
     ) {
         let bits = each(&parsed(&texts, &Type::Double), |value| value.map(f64::to_bits));
