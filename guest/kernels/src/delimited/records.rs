@@ -92,9 +92,12 @@ impl Reader {
             return None;
         }
         let rows = || (0..records).map(|row| row * stride);
-        let mut even = rows().fold(true, |even, first| {
-            even & (simd::item(block, simd::item(starts, first + stride) as usize - 1) == line)
-        });
+        let (mut other_ends, mut shortest, mut start) = (0, u32::MAX, 0);
+        for end in rows().map(|first| simd::item(starts, first + stride)) {
+            other_ends |= simd::item(block, end as usize - 1) ^ line;
+            (shortest, start) = (shortest.min(end - start), end);
+        }
+        let mut even = other_ends == 0;
         if stride > width {
             even = even && rows().all(|first| self.is_blank(block, first + width));
         }
@@ -108,13 +111,9 @@ impl Reader {
             };
             even = even && !rows().fold(false, |any, first| any | alike(first));
         }
-        if width > 1 && !self.layout.keeps_empty_rows {
-            // At most the delimiters, and a carriage return.
-            let is_short =
-                |first: usize| simd::item(starts, first + stride) - simd::item(starts, first) <= stride as u32 + 1;
-            even = even
-                && (!rows().fold(false, |any, first| any | is_short(first))
-                    || !rows().any(|first| self.is_empty_row(block, first, first + stride)));
+        // An empty row has at most the delimiters, and a carriage return.
+        if width > 1 && !self.layout.keeps_empty_rows && shortest as usize <= stride + 1 {
+            even = even && !rows().any(|first| self.is_empty_row(block, first, first + stride));
         }
         even.then(|| Rows { firsts: rows().map(|first| first as u32).collect(), widths: None, end: records * stride })
     }

@@ -5,6 +5,7 @@ use super::{
     wire::{self, GROUP, accepts, wire_type},
 };
 use crate::{column::Span, read::Cells};
+use bytemuck::{Pod, Zeroable};
 use std::{hint::select_unpredictable, iter::successors};
 use weir_spec::{Kind, Label, Message, MessageField};
 
@@ -13,7 +14,8 @@ const MOST_TABLED: u32 = 1 << 15;
 const MOST_IN_LOCKSTEP: usize = 256;
 
 /// Where a field, or a part of a message, stands in the bytes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Occurrence {
     pub row: u32,
     pub tag: u32,
@@ -106,16 +108,14 @@ impl Wanted {
         // The parts of one row must be walked in turn, since the last value counts.
         let are_whole = parts.iter().zip(parts.iter().skip(1)).filter(|(a, b)| a.row == b.row).count() == 0;
         for lot in parts.chunks(LOT) {
-            let cursor =
-                |&Occurrence { row, span, .. }| Cursor { row, at: span.start() as u32, end: span.end() as u32 };
             cursors.clear();
-            cursors.extend(lot.iter().map(cursor));
+            cursors.extend(lot.iter().map(Cursor::at_start_of));
             lens.clear();
             lens.extend(found.lists.iter().map(Vec::len));
             if are_whole {
                 self.walk_in_lockstep(bytes, &tags, &mut cursors, &mut found);
             }
-            if cursors.iter().fold(0, |left, cursor| left | (cursor.end - cursor.at)) != 0 {
+            if !lockstep::have_all_ended(&cursors) {
                 self.walk_the_rest(bytes, &cursors, &mut found);
                 found.lists.iter_mut().zip(&lens).for_each(|(list, &len)| list[len..].sort_by_key(|one| one.row));
             }
@@ -166,7 +166,7 @@ impl Wanted {
     #[inline(never)]
     fn walk_the_rest(&self, bytes: &[u8], cursors: &[Cursor], found: &mut Found) {
         let Found { cells, lists, damaged } = found;
-        for &Cursor { row, at, end } in cursors {
+        for &Cursor { row, at, end, .. } in cursors {
             let (cells, mut at, end) = (cells.row_mut(row as usize), at as usize, end as usize);
             while at < end {
                 let Some((tag, span, next)) = wire::field(bytes, at, end, 0) else {

@@ -7,8 +7,8 @@ use weir_spec::{SortOrder, Type};
 
 /// Of every length, and often at the edge of one.
 fn integer() -> impl Strategy<Value = Option<i64>> {
-    let any_length = (any::<i64>(), 0..64).prop_map(|(value, shift)| value >> shift);
-    let edge = (0..64, -1..=1i64, any::<bool>())
+    let any_length = (any::<i64>(), 0..64u32).prop_map(|(value, shift)| value >> shift);
+    let edge = (0..64u32, -1..=1i64, any::<bool>())
         .prop_map(|(bit, step, negated)| (1i64 << bit).wrapping_add(step).wrapping_mul(if negated { -1 } else { 1 }));
     prop::option::of(prop_oneof![any_length, edge])
 }
