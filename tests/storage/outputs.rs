@@ -152,7 +152,7 @@ fn commits_at_the_same_moment_leave_one_whole_result() {
             let (target, ready) = (place.root.join("parts"), Barrier::new(3));
             let commit = |rows: usize| {
                 let mut staged = Staged::new(&target, true).unwrap();
-                let mut part = staged.writer("csv").unwrap();
+                let mut part = staged.writer("csv", 1).unwrap();
                 part.write(numbers(rows).as_bytes()).and_then(|()| part.finish()).and_then(|()| staged.seal()).unwrap();
                 ready.wait();
                 staged.commit().map(|()| totals(rows)).map_err(|error| error.to_string())

@@ -49,7 +49,8 @@ pub fn check() -> Result<()> {
 fn wrong_directions(crates: &[Crate]) -> Vec<String> {
     let mut faults = Vec::new();
     for Crate { folder: user, dependencies, .. } in crates {
-        let allowed = DIRECTIONS.iter().find(|(folder, _)| user == Path::new(folder)).map_or(&[][..], |(_, allowed)| allowed);
+        let allowed =
+            DIRECTIONS.iter().find(|(folder, _)| user == Path::new(folder)).map_or(&[][..], |(_, allowed)| allowed);
         let bound = dependencies.iter().filter(|dependency| !(dependency.is_for_tests && user.starts_with("host")));
         for used in bound.filter_map(|dependency| dependency.folder.as_ref()) {
             if used.strip_prefix("host").is_ok_and(|name| !allowed.iter().any(|allowed| name == *allowed)) {

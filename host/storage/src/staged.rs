@@ -64,13 +64,13 @@ impl Staged {
         Ok(Staged { extension: target.path().extension().filter(|_| !is_folder).unwrap_or_default().into(), place })
     }
 
-    /// Opens the file, or the folder's next part.
-    pub fn writer(&mut self, part_extension: &str) -> io::Result<StagedWriter> {
+    /// Opens the file, or the folder's next part. If it is packed, so many threads may do that.
+    pub fn writer(&mut self, part_extension: &str, threads: usize) -> io::Result<StagedWriter> {
         let sink = match &mut self.place {
             Place::Local(staged) => staged.sink(part_extension)?,
             Place::Remote(staged) => staged.sink(part_extension)?,
         };
-        StagedWriter::new(sink, &self.extension)
+        StagedWriter::new(sink, &self.extension, threads)
     }
 
     /// Lets other processes write a folder's parts. Gives where they must put them, and the run that `part_name` takes.

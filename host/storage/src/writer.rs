@@ -1,10 +1,15 @@
 //! Writes one staged file, packed if its name says so.
 
-use flate2::{Compression, write::GzEncoder};
+use crate::gzip::GzipWriter;
 use std::{
     ffi::OsStr,
     io::{self, BufWriter, Write},
 };
+use zstd::stream::raw::CParameter;
+
+/// Each holds some megabytes.
+const MOST_PACKERS: usize = 8;
+const ZSTD_LOT: u32 = 2 << 20;
 
 /// Where the stored bytes go.
 pub trait Sink: Write + Send + Sync {
@@ -13,15 +18,21 @@ pub trait Sink: Write + Send + Sync {
 
 pub enum StagedWriter {
     Plain(BufWriter<Box<dyn Sink>>),
-    Gzip(Box<GzEncoder<Box<dyn Sink>>>),
+    Gzip(GzipWriter<Box<dyn Sink>>),
     Zstd(zstd::Encoder<'static, Box<dyn Sink>>),
 }
 
 impl StagedWriter {
-    pub(crate) fn new(sink: Box<dyn Sink>, extension: &OsStr) -> io::Result<StagedWriter> {
+    pub(crate) fn new(sink: Box<dyn Sink>, extension: &OsStr, threads: usize) -> io::Result<StagedWriter> {
+        let packers = threads.min(MOST_PACKERS);
         Ok(match extension.to_ascii_lowercase().to_str() {
-            Some("gz") => StagedWriter::Gzip(Box::new(GzEncoder::new(sink, Compression::new(3)))),
-            Some("zst") => StagedWriter::Zstd(zstd::Encoder::new(sink, 0)?),
+            Some("gz") => StagedWriter::Gzip(GzipWriter::new(sink, packers)?),
+            Some("zst") => {
+                let mut encoder = zstd::Encoder::new(sink, 0)?;
+                encoder.multithread(packers as u32)?;
+                encoder.set_parameter(CParameter::JobSize(ZSTD_LOT))?;
+                StagedWriter::Zstd(encoder)
+            }
             _ => StagedWriter::Plain(BufWriter::new(sink)),
         })
     }
@@ -29,7 +40,7 @@ impl StagedWriter {
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         match self {
             StagedWriter::Plain(file) => file.write_all(bytes),
-            StagedWriter::Gzip(encoder) => encoder.write_all(bytes),
+            StagedWriter::Gzip(encoder) => encoder.write(bytes),
             StagedWriter::Zstd(encoder) => encoder.write_all(bytes),
         }
     }

@@ -52,9 +52,10 @@ impl Lines {
         // Few values need quotes. Writing them all bare and then counting the special bytes is quicker than looking at
         // each, until a count comes out wrong.
         loop {
+            let may_need_escapes = |at: usize| vec![!self.types[at].is_number() && !self.types[at].is_time(); rows];
             let cells = |(at, (texts, column)): (usize, (Texts, &Column))| match self.encoding {
-                Encoding::Cells => rewrite(texts, column, null, &vec![true; rows], spell_out),
-                Encoding::Markdown => rewrite(texts, column, null, &vec![true; rows], escape_markdown),
+                Encoding::Cells => rewrite(texts, column, null, &may_need_escapes(at), spell_out),
+                Encoding::Markdown => rewrite(texts, column, null, &may_need_escapes(at), escape_markdown),
                 _ => {
                     let mut odd = needs_quotes(&texts, column, self.quoted[at].then_some(special), null);
                     if self.wary && delimiter == "," {

@@ -106,7 +106,7 @@ impl FileOutput {
             self.close()?;
             let opened = self
                 .staged
-                .writer(&self.spec.extension)
+                .writer(&self.spec.extension, self.threads)
                 .and_then(|mut writer| writer.write(&self.wrapping.header).map(|()| writer));
             let writer = Sink(opened.map_err(|error| Error::writing(&self.name, &error))?);
             let parquet =
@@ -146,7 +146,7 @@ pub fn write_workbook(file: &OutputFile, folder: &Path, sheets: &[Sheet]) -> Res
     let name = file.path.value.display().to_string();
     let unwritable = |error| Error::writing(&name, &error);
     let mut staged = stage(file, folder).map_err(unwritable)?;
-    let mut writer = Sink(staged.writer("").map_err(unwritable)?);
+    let mut writer = Sink(staged.writer("", 1).map_err(unwritable)?);
     weir_documents::write_workbook(&sheets.iter().collect::<Vec<_>>(), &mut writer)
         .map_err(|error| in_document(&name, error))?;
     writer.0.finish().and_then(|()| staged.seal()).and_then(|()| staged.commit()).map_err(unwritable)?;
