@@ -1,5 +1,6 @@
 //! Reads a stream on a thread of its own. A packed file cannot be split, but it can be unpacked while it is scanned.
 
+use super::map::fill;
 use std::{
     io::{self, Cursor, Read},
     sync::mpsc::{self, Receiver},
@@ -21,14 +22,15 @@ impl ReadAhead {
         let (sender, lots) = mpsc::sync_channel(LOTS_AHEAD);
         thread::Builder::new().spawn(move || {
             loop {
-                let mut lot = Vec::with_capacity(LOT);
-                let read = stream.by_ref().take(LOT as u64).read_to_end(&mut lot);
+                let (mut lot, mut len) = (vec![0; LOT], 0);
+                let read = fill(&mut stream, &mut lot, &mut len);
+                lot.truncate(len);
                 // What came before a failure is still wanted.
-                if !lot.is_empty() && sender.send(Ok(lot)).is_err() {
+                if len > 0 && sender.send(Ok(lot)).is_err() {
                     return;
                 }
-                if !matches!(read, Ok(LOT)) {
-                    let _ = sender.send(read.map(|_| Vec::new()));
+                if read.is_err() || len < LOT {
+                    let _ = sender.send(read.map(|()| Vec::new()));
                     return;
                 }
             }
@@ -44,5 +46,23 @@ impl Read for ReadAhead {
             self.current = (!lot.is_empty()).then(|| Cursor::new(lot));
         }
         self.current.as_mut().map_or(Ok(0), |lot| lot.read(out))
+    }
+}
+
+#[test]
+fn all_that_came_before_a_failure_is_given_first() {
+    struct Failing;
+    impl Read for Failing {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            Err(io::ErrorKind::InvalidData.into())
+        }
+    }
+    for len in [0, 1, LOT, 2 * LOT + 1] {
+        let bytes: Vec<_> = (0..len).map(|at| (at % 251) as u8).collect();
+        let (mut whole, mut before_failure) = (Vec::new(), Vec::new());
+        ReadAhead::new(Cursor::new(bytes.clone())).unwrap().read_to_end(&mut whole).unwrap();
+        let failing = Cursor::new(bytes.clone()).chain(Failing);
+        let error = ReadAhead::new(failing).unwrap().read_to_end(&mut before_failure).unwrap_err();
+        assert!(whole == bytes && before_failure == bytes && error.kind() == io::ErrorKind::InvalidData);
     }
 }

@@ -210,7 +210,7 @@ impl Mapper<'_> {
 }
 
 /// Reads until the block is full or the stream ends.
-fn fill(stream: &mut dyn Read, block: &mut [u8], held: &mut usize) -> io::Result<()> {
+pub(super) fn fill(stream: &mut dyn Read, block: &mut [u8], held: &mut usize) -> io::Result<()> {
     while *held < block.len() {
         match stream.read(&mut block[*held..]) {
             Ok(0) => break,
