@@ -89,7 +89,7 @@ impl Records<'_> {
         if !quirks.quoted_nulls {
             self.flag_null_words(&texts, &mut nulls);
         }
-        texts = self.unquoted(texts, is_text);
+        texts = self.unquoted(texts, is_text, !self.layout.trims && self.groups.is_none() && cut != Cut::Bracketed);
         if quirks.quoted_nulls {
             self.flag_null_words(&texts, &mut nulls);
         }
@@ -156,10 +156,11 @@ impl Records<'_> {
     }
 
     /// Without the quotes around them. Only text can hold a quote, so only for that are doubled ones made single.
-    fn unquoted(&self, mut texts: Texts, is_text: bool) -> Texts {
+    fn unquoted(&self, mut texts: Texts, is_text: bool, are_whole: bool) -> Texts {
         let dialect = &self.layout.dialect;
         let quote = dialect.quote.filter(|_| self.tokens.found.quotes);
-        quote.into_iter().for_each(|quote| strip_quotes(&self.bytes, &mut texts.spans, quote));
+        let strip = if are_whole { strip_quotes::<true> } else { strip_quotes::<false> };
+        quote.into_iter().for_each(|quote| strip(&self.bytes, &mut texts.spans, quote));
         if let Some(escape) = dialect.escape.filter(|_| is_text && self.tokens.found.escapes) {
             return unescape(texts, escape, dialect);
         }

@@ -24,10 +24,12 @@ pub fn unescape(texts: Texts, escape: u8, dialect: &Dialect) -> Texts {
     })
 }
 
+/// A whole field that begins with a quote is known to end with one. A part of a field is not.
 #[inline(never)]
-pub fn strip_quotes(bytes: &[u8], spans: &mut [Span], quote: u8) {
+pub fn strip_quotes<const ARE_WHOLE: bool>(bytes: &[u8], spans: &mut [Span], quote: u8) {
     for span in spans {
-        let quoted = usize::from(simd::item(bytes, span.start()) == quote);
+        let is_closed = ARE_WHOLE || (span.len() > 1 && simd::item(bytes, span.end() - 1) == quote);
+        let quoted = usize::from((simd::item(bytes, span.start()) == quote) & is_closed);
         *span = Span::new(span.start() + quoted, span.len() - 2 * quoted);
     }
 }
@@ -47,7 +49,7 @@ pub fn undouble(texts: Texts, mut places: &[u32], quote: u8) -> Texts {
         let (mut at, end) = (span.start(), span.end());
         while let Some(distance) = simd::find(bytes, at, end - at, |bytes| bytes.simd_eq(u8x16::splat(quote))) {
             out.push_span(bytes, Span::new(at, distance + 1));
-            at += distance + 2;
+            at = end.min(at + distance + 2);
         }
         out.push_span(bytes, Span::new(at, end - at));
     })

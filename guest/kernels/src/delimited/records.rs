@@ -112,7 +112,7 @@ impl Reader {
             even = even && !rows().fold(false, |any, first| any | alike(first));
         }
         // An empty row has at most the delimiters, and a carriage return.
-        if width > 1 && !self.layout.keeps_empty_rows && shortest as usize <= stride + 1 {
+        if stride > 1 && !self.layout.keeps_empty_rows && shortest as usize <= stride + 1 {
             even = even && !rows().any(|first| self.is_empty_row(block, first, first + stride));
         }
         even.then(|| Rows { firsts: rows().map(|first| first as u32).collect(), widths: None, end: records * stride })

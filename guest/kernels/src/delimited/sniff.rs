@@ -294,7 +294,9 @@ fn take_census(
 ) -> Result<()> {
     let mut reader = Reader::new(layout.clone())?;
     let (records, _) = reader.read(padded(data), usize::MAX, whole);
-    sniffed.census = vec![Census::default(); sniffed.header.as_ref().map_or(layout.width, |header| header.names.len())];
+    // A declared index can make the layout any width, but a row has no more fields than bytes.
+    let width = if request.declared.is_empty() { layout.width } else { layout.width.min(data.len() + 1) };
+    sniffed.census = vec![Census::default(); sniffed.header.as_ref().map_or(width, |header| header.names.len())];
     // Under a declared layout it only tells how numbers and times are spelled, which a few rows show.
     let few: Vec<_> = (0..records.rows().min(SAMPLED_RECORDS) as u32).collect();
     for (position, census) in sniffed.census.iter_mut().enumerate().filter(|_| sniffed.columns.is_empty()) {
