@@ -65,16 +65,16 @@ impl Reader {
     #[inline(never)]
     fn cut(&mut self, json: Json, lines: &[u32], stop: usize, last: bool) -> (Cells, Vec<Span>, Extent) {
         let (mut cells, mut spans, mut bad) = (self.keys.cells(), Vec::with_capacity(lines.len()), Vec::new());
-        let (mut at, stop) = (after_gap(json, 0, self.array).0, stop.min(json.end));
+        let mut at = after_gap(json, 0, self.array).0;
         let (mut guesses, mut wasted) = (Vec::with_capacity(LOT), 0);
-        while at < stop {
+        while at < json.end && with_indent(json.bytes, at) < stop {
             // The next lines are guessed to begin objects too, unless that has mostly been wrong.
             guesses.clear();
             guesses.push(at as u32);
             if wasted <= spans.len() && !spans.is_empty() && json.bytes[at] == b'{' {
                 let later = lines[lines.partition_point(|&line| line as usize <= at)..].iter().take(LOT - 1);
-                guesses
-                    .extend(later.map(|&line| json.token(line as usize).0 as u32).filter(|&at| (at as usize) < stop));
+                let is_wanted = |&at: &u32| (at as usize) < stop.min(json.end);
+                guesses.extend(later.map(|&line| json.token(line as usize).0 as u32).filter(is_wanted));
                 guesses.dedup();
             }
             let first = spans.len();
@@ -91,9 +91,10 @@ impl Reader {
             // Without a line to go on from, nobody can tell how many records are lost.
             let fatal = next == json.end && (self.array || span.of(json.bytes).contains(&b'\n'));
             bad.push(BadRecord { span, fault: malformed(json, span, place), fatal });
-            at = next;
+            at = after_gap(json, next, self.array).0;
         }
-        (cells, spans, Extent { len: at, bad, ..Extent::default() })
+        let len = if last && at == json.end { at } else { with_indent(json.bytes, at) };
+        (cells, spans, Extent { len, bad, ..Extent::default() })
     }
 
     /// Adds the objects at `guesses` as long as those are right, and leaves `at` where the next begins.
@@ -143,9 +144,14 @@ fn after_gap(json: Json, mut at: usize, array: bool) -> (usize, bool) {
     }
 }
 
+/// Blocks and splits begin here, and not at the record itself, since `next_line_like` goes by its indent.
+fn with_indent(bytes: &[u8], start: usize) -> usize {
+    start - bytes[..start].iter().rev().take_while(|byte| b" \t".contains(byte)).count()
+}
+
 /// After a bad record: the next line that is no deeper indented, and does not close a bracket.
 fn next_line_like(json: Json, start: usize) -> Option<usize> {
-    let indent = json.bytes[..start].iter().rev().take_while(|byte| b" \t".contains(byte)).count();
+    let indent = start - with_indent(json.bytes, start);
     let starts = memchr_iter(b'\n', &json.bytes[start..json.end]).map(|at| start + at + 1);
     starts.map(|line| (line, json.token(line))).find_map(|(line, (at, byte))| {
         (at < json.end && !b"}]\"".contains(&byte) && (at - line <= indent || byte == b'{' && at - line <= 2))
@@ -214,7 +220,8 @@ pub fn is_json(head: &[u8]) -> bool {
 pub fn sniff(request: &SniffRequest, head: &[u8], whole: bool) -> Result<Option<Sniffed>> {
     let mut offset = if head.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
     if let Some(skip) = request.options.skip.and_then(|skip| skip.checked_sub(1)) {
-        let Some(end) = memchr_iter(b'\n', head).nth(skip as usize) else { return Ok(whole.then(Sniffed::default)) };
+        let end = usize::try_from(skip).ok().and_then(|skip| memchr_iter(b'\n', head).nth(skip));
+        let Some(end) = end else { return Ok(whole.then(Sniffed::default)) };
         offset = end + 1;
     }
     let body = padded(&head[offset..]);
@@ -267,6 +274,7 @@ pub fn find_record(bytes: &[u8], from: usize, array: bool) -> Option<usize> {
         };
         (0..RECORDS).try_fold(start, |at, _| next(at)).err().unwrap_or(true)
     };
-    let mut braces = memchr_iter(b'{', &bytes[from..]).map(|at| from + at);
-    braces.clone().find(begins_line).filter(|_| !array).or_else(|| braces.by_ref().take(TRIES).find(is_followed))
+    let braces = memchr_iter(b'{', &bytes[from..]).map(|at| from + at).filter(|&at| with_indent(bytes, at) >= from);
+    let found = braces.clone().find(begins_line).filter(|_| !array);
+    found.or_else(|| braces.take(TRIES).find(is_followed)).map(|at| with_indent(bytes, at))
 }
