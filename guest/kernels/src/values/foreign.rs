@@ -97,7 +97,12 @@ pub fn numbers(texts: &Texts, mark: u8) -> Texts {
         let (text, start) = (texts.get(row as usize).trim_ascii(), out.len());
         if respell_number(text, mark, out).is_none() {
             out.truncate(start);
-            out.push(if text.iter().any(u8::is_ascii_digit) { &[UNREADABLE] } else { text });
+            if text.iter().all(|&byte| matches!(byte, b'0'..=b'9' | b'-') || byte == mark) {
+                // Only the spaces around it were odd.
+                text.iter().for_each(|&byte| out.push_byte(if byte == mark { b'.' } else { byte }));
+            } else {
+                out.push(if text.iter().any(u8::is_ascii_digit) { &[UNREADABLE] } else { text });
+            }
         }
     })
 }

@@ -196,9 +196,10 @@ fn parse_bool(text: &[u8]) -> Option<bool> {
 #[inline(always)]
 fn plain_decimal(bytes: &[u8], span: Span, precision: u8, scale: u8, strict: bool) -> i128 {
     let (negative, digits, places) = digits::fraction(bytes, span);
+    let has_point = || places > 0 || span.of(bytes).ends_with(b".");
     let unit = decimal::POWERS_OF_TEN
         .get(usize::from(scale).wrapping_sub(places))
-        .filter(|_| digits != UNSURE && !(strict && places > 0));
+        .filter(|_| digits != UNSURE && !(strict && has_point()));
     let value = unit.and_then(|&unit| decimal::multiply((if negative { -digits } else { digits }).into(), unit));
     value.filter(|&value| decimal::fits(value, precision)).unwrap_or(i128::UNSURE)
 }
