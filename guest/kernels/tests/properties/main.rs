@@ -1,6 +1,7 @@
 //! Seeded property tests of the kernels, run natively against independent references.
 
 mod addresses;
+mod found_by_fuzzing;
 mod keys;
 mod pattern;
 mod reader;
