@@ -60,7 +60,7 @@ impl Planner<'_> {
             }
         }
         rows.filters.extend(clauses.having.take().map(|having| having.expr));
-        rows = self.windows(rows, &mut clauses, None);
+        rows = self.windows(rows, &mut clauses, None)?;
         if query.verb.value == (Verb::Select { distinct: true }) {
             let keys: Vec<_> = clauses.columns.iter().map(|column| column.expr.clone()).collect();
             for Arg { expr, span } in clauses.results_mut() {
@@ -77,7 +77,7 @@ impl Planner<'_> {
                 .map_err(|_| limit.span.error(format!("`limit` takes a number of rows, not `{}`", limit.value)))
         };
         if let Some((limit, _)) = &query.limit_by {
-            rows = self.limit_by(rows, &mut clauses, (count(limit)?, limit.text.span));
+            rows = self.limit_by(rows, &mut clauses, (count(limit)?, limit.text.span))?;
         }
         rows = self.order_and_limit(rows, &mut clauses, query.limit.as_ref().map(count).transpose()?);
 

@@ -13,7 +13,10 @@ use super::{
 };
 use crate::{
     Result, Span,
-    syntax::ast::{self, Kind, Over},
+    syntax::{
+        MOST_STEPS,
+        ast::{self, Kind, Over},
+    },
 };
 use weir_spec::{
     Expr, JoinKind, JoinMethod, LastRow, Op, Reach, RowFunction, SortKey, SortOrder, StepKind, Type, Window,
@@ -200,9 +203,24 @@ impl<'a> Call<'a> {
     }
 }
 
+/// Totals repeat all the joins before them, so the plan grows with the cube of their number.
+fn check_room_for_totals(rows: &Relation, clauses: &mut Clauses) -> Result<()> {
+    match clauses.results_mut().find(|arg| has_window(&arg.expr)) {
+        Some(Arg { span, .. }) if rows.right_sides.len() >= MOST_STEPS => Err(span
+            .error(format!("this comes after {MOST_STEPS} joins and windows over whole partitions, which is the most"))
+            .hint("write part of it to a file first")),
+        _ => Ok(()),
+    }
+}
+
 impl Planner<'_> {
     /// Plans all the windows that the clauses use. Of each partition, only `limit` rows are sure to be left.
-    pub(super) fn windows(&mut self, mut rows: Relation, clauses: &mut Clauses, limit: Option<u64>) -> Relation {
+    pub(super) fn windows(
+        &mut self,
+        mut rows: Relation,
+        clauses: &mut Clauses,
+        limit: Option<u64>,
+    ) -> Result<Relation> {
         let windows = std::mem::take(&mut clauses.windows);
         loop {
             let mut found: Vec<Expr> = Vec::new();
@@ -216,13 +234,14 @@ impl Planner<'_> {
                 });
             }
             let calls: Vec<_> = found.iter().map(|expr| Call::new(expr, &windows)).collect();
-            let Some(first) = calls.first() else { return rows };
+            let Some(first) = calls.first() else { return Ok(rows) };
             let before = if let Function::Whole(_) = first.used.function { rows.generated } else { 0 };
             let own = |expr: &Expr| {
                 let at = found.iter().position(|call| call == expr)?;
                 Some(Expr::new(Op::Generated(before + at), Vec::new(), expr.ty.clone()))
             };
             if let Function::Whole(_) = first.used.function {
+                check_room_for_totals(&rows, clauses)?;
                 self.join_totals(&mut rows, &calls, &found);
                 clauses.results_mut().for_each(|Arg { expr, .. }| replace(expr, &own));
                 continue;
@@ -269,7 +288,12 @@ impl Planner<'_> {
     }
 
     /// Keeps the rows whose number, among those of their key and in the query's order, is within the limit.
-    pub(super) fn limit_by(&mut self, rows: Relation, clauses: &mut Clauses, (limit, span): (u64, Span)) -> Relation {
+    pub(super) fn limit_by(
+        &mut self,
+        rows: Relation,
+        clauses: &mut Clauses,
+        (limit, span): (u64, Span),
+    ) -> Result<Relation> {
         let division = Division {
             partition: clauses.limit_keys.drain(..).map(|key| key.expr).collect(),
             order: clauses.order.iter().map(|(key, order)| (key.expr.clone(), *order)).collect(),
@@ -278,8 +302,8 @@ impl Planner<'_> {
             division.call(Function::Ordered(WindowFunction::RowNumber), Vec::new(), Type::Long, &mut clauses.windows);
         let expr = Expr::call("<=", vec![place, Expr::long(limit.try_into().unwrap_or(i64::MAX))], Type::Bool);
         clauses.having = Some(Arg { expr, span });
-        let mut rows = self.windows(rows, clauses, Some(limit));
+        let mut rows = self.windows(rows, clauses, Some(limit))?;
         rows.filters.extend(clauses.having.take().map(|having| having.expr));
-        rows
+        Ok(rows)
     }
 }

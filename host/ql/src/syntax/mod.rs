@@ -18,6 +18,8 @@ use weir_spec::{Spelling, Type};
 
 /// How deep expressions and queries may nest. Each term of `a + b + c` is a level; those of `and` and `or` are not.
 pub const MAX_DEPTH: usize = 1000;
+/// How many lateral views and joins may follow one another.
+pub const MOST_STEPS: usize = MAX_DEPTH / 10;
 
 pub fn parse(script: &str) -> Result<Vec<ast::Statement>> {
     Ok(Parser::new(script)?.script()?.into_iter().map(|statement| statement.value).collect())

@@ -1,6 +1,7 @@
 //! Queries and their clauses.
 
 use super::{
+    MOST_STEPS,
     ast::{Expr, Fill, From, Item, Join, Kind, LateralView, MapReduce, Query, Route, Rows, Source, Verb, Word},
     lexer::Class,
     parser::Parser,
@@ -34,7 +35,6 @@ const JOINS: [(&str, Option<JoinKind>); 9] = [
     ("right outer join", None),
     ("cross join", None),
 ];
-const MOST_STEPS: usize = super::MAX_DEPTH / 10;
 
 fn without_clauses(verb: Located<Verb>, items: Vec<Item>) -> Query {
     let (from, lateral_views, map_reduce, filter, group_by, having, order_by, limit, routes) = Default::default();
