@@ -96,3 +96,15 @@ fn a_full_device_is_an_error_as_a_file_and_as_standard_output() {
     Outcome::of(&mut printing).assert_ends(1, &["cannot write the result", "No space left"]);
     assert_untouched(&folder);
 }
+
+#[test]
+fn a_failure_names_the_tables_that_were_changed_before_it() {
+    let folder = Folder::new().with("n.csv", numbers(1)).with("t.proto", "message T { optional int64 n = 1; }");
+    for (changes, note) in [
+        ("create table t stored as pb; Insert into t Select 1 as n", "written before this: the table `t`;"),
+        ("create table if not exists t stored as pb", "no file was written or changed"),
+        ("drop table t purge", "written before this: the table `t`;"),
+    ] {
+        folder.run(&format!("{changes}; Select cast('x' || n as int) from 'n.csv'")).assert_ends(1, &[note]);
+    }
+}

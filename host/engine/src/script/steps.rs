@@ -4,6 +4,7 @@ use super::Session;
 use crate::{
     Result,
     output::{Columns, Committed, Output, write_workbook},
+    table::Change,
 };
 use std::collections::HashMap;
 use weir_catalog::Holds;
@@ -12,39 +13,58 @@ use weir_ql::{column_file, script::Action, table::TableCommand};
 use weir_spec::Type;
 use weir_storage::Location;
 
+/// The files and tables that a run has changed so far.
+#[derive(Default)]
+struct Changed {
+    names: Vec<String>,
+    /// A commit whose answer was lost may have happened.
+    is_in_doubt: bool,
+}
+
+impl Changed {
+    fn add(&mut self, name: String) {
+        if !self.names.contains(&name) {
+            self.names.push(name);
+        }
+    }
+
+    fn note(&self) -> String {
+        match &self.names[..] {
+            [] if self.is_in_doubt => "no other file was written or changed".into(),
+            [] => "no file was written or changed".into(),
+            names => format!("written before this: {}; no other file was changed", names.join(", ")),
+        }
+    }
+}
+
 impl<'a> Session<'a> {
     pub fn run(mut self) -> Result<()> {
         self.tables.forget_foreseen();
-        let (mut written, mut is_committing) = (Vec::new(), false);
-        self.run_steps(&mut written, &mut is_committing).map_err(|error| {
+        let mut changed = Changed::default();
+        self.run_steps(&mut changed).map_err(|error| {
             let mut error = self.workers.control.check().err().unwrap_or(error);
             if self.steps.iter().any(|step| step.files().next().is_some() || step.changed_table().is_some()) {
-                error.diagnostic.notes.push(match &written[..] {
-                    // A commit whose answer was lost may have happened.
-                    [] if is_committing => "no other file was written or changed".into(),
-                    [] => "no file was written or changed".into(),
-                    names => format!("written before this: {}; no other file was changed", names.join(", ")),
-                });
+                error.diagnostic.notes.push(changed.note());
             }
             error
         })
     }
 
-    fn run_steps(&mut self, written: &mut Vec<String>, is_committing: &mut bool) -> Result<()> {
+    fn run_steps(&mut self, changed: &mut Changed) -> Result<()> {
         let (mut staged, mut workbooks) =
             (HashMap::<usize, Vec<Output>>::new(), HashMap::<Location, Vec<Sheet>>::new());
         for index in 0..self.steps.len() {
             let span = self.steps[index].span;
             if !staged.contains_key(&index) {
-                staged.extend(self.stage(index).map_err(|error| error.at(span))?);
+                staged.extend(self.stage(index, changed).map_err(|error| error.at(span))?);
             }
             self.workers.control.check()?;
             let step = &self.steps[index];
             for (output, spec) in staged.remove(&index).into_iter().flatten().zip(step.all_outputs()) {
                 let committed =
-                    output.commit().map_err(|error| error.at(span)).inspect_err(|_| *is_committing = true)?;
+                    output.commit().map_err(|error| error.at(span)).inspect_err(|_| changed.is_in_doubt = true)?;
                 match (committed, spec.file()) {
-                    (Committed::Written(name), _) => written.push(name),
+                    (Committed::Written(name), _) => changed.add(name),
                     (Committed::Sheet(sheet), Some(file)) => {
                         let real = |file: &weir_ql::script::OutputFile| {
                             Location::resolve(self.folder, &file.path.value).real()
@@ -59,7 +79,7 @@ impl<'a> Session<'a> {
                                 .filter(|other| real(other) == real(file))
                                 .count()
                         {
-                            written.push(
+                            changed.add(
                                 write_workbook(file, self.folder, &std::mem::take(sheets))
                                     .map_err(|error| error.at(span))?,
                             );
@@ -73,7 +93,7 @@ impl<'a> Session<'a> {
     }
 
     /// Does the work of a step, and of those that share its scan.
-    fn stage(&mut self, index: usize) -> Result<Vec<(usize, Vec<Output<'a>>)>> {
+    fn stage(&mut self, index: usize, changed: &mut Changed) -> Result<Vec<(usize, Vec<Output<'a>>)>> {
         let (names, rows): (&[&str], Vec<Vec<String>>) = match &self.steps[index].action {
             Action::Query(_) => return self.stage_queries(index),
             Action::SaveLayout(columns) => {
@@ -105,7 +125,11 @@ impl<'a> Session<'a> {
             Action::Table(command, context) => {
                 let (settings, if_absent) =
                     (&self.steps[index].settings, matches!(command, TableCommand::Create(create) if create.if_absent));
-                let note = self.tables.change(command, context, settings)?.make(&self.tables, settings, if_absent)?;
+                let change = self.tables.change(command, context, settings)?;
+                let table = command.table().filter(|_| !matches!(change, Change::Nothing));
+                let note =
+                    change.make(&self.tables, settings, if_absent).inspect_err(|_| changed.is_in_doubt = true)?;
+                table.into_iter().for_each(|table| changed.add(format!("the table `{}`", table.value)));
                 note.iter().for_each(|note| self.console.note(note));
                 return Ok(Vec::new());
             }
