@@ -29,6 +29,10 @@ export function declare(kind, signature, body) {
   [...signature.takes, signature.gives].forEach(checked);
   const missing = METHODS[kind]?.find((method) => typeof body.prototype?.[method] !== "function");
   if (missing) throw new TypeError(`the ${kind} must be a class with a method \`${missing}\``);
+  const called = METHODS[kind]?.map((method) => body.prototype[method]) ?? [body];
+  if (called.some((it) => it.constructor.name.startsWith("Async"))) {
+    throw new TypeError("a function has nothing to wait for, so it cannot be `async`");
+  }
   if (kind === "aggregate" && /this\.#[\w$]+(?![\w$(])/.test(String(body))) {
     throw new TypeError("an aggregate's private field would be lost when states merge; declare a plain one in `state`");
   }

@@ -34,9 +34,12 @@ Object.assign(globalThis, {
       if (!/^utf-?8$/i.test(encoding)) throw new RangeError(`a function can decode only UTF-8, not ${encoding}`);
     }
 
-    /** @param {Uint8Array | ArrayBuffer} bytes */
-    decode(bytes) {
-      return decode(new Uint8Array(bytes)).replace(/^\uFEFF/, "");
+    /** @param {ArrayBufferView | ArrayBuffer} source */
+    decode(source) {
+      const bytes = ArrayBuffer.isView(source)
+        ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength)
+        : new Uint8Array(source);
+      return decode(bytes).replace(/^\uFEFF/, "");
     }
   },
 });

@@ -9,6 +9,8 @@ import { read, write } from "./columns.js";
 // A pull aims at whichever of these comes first.
 const PULL_ROWS = 2048;
 const PULL_BYTES = 1 << 20;
+// A larger constant is one object for all rows, since a batch of its copies might not fit in memory.
+const MOST_COPIED_BYTES = 4096;
 
 /**
  * @param {Type} type
@@ -19,6 +21,26 @@ function batchOf(type, values) {
   const batch = { rows: values.length, buffers: [] };
   write(type, values, batch.buffers);
   return batch;
+}
+
+/** @param {Batch} batch */
+function sizeOf({ buffers }) {
+  return buffers.reduce((sum, buffer) => sum + buffer.length, 0);
+}
+
+/**
+ * Makes a column of any length. As in any other, a function may change one row's value and not the next row's.
+ * @param {Type} type
+ * @param {Batch} constant
+ * @returns {(rows: number) => unknown[]}
+ */
+function repeater(type, constant) {
+  const isShared = type.constant || sizeOf(constant) > MOST_COPIED_BYTES;
+  const buffers = () => constant.buffers.map((buffer) => (isShared ? buffer : buffer.slice()));
+  const copy = () => read(type, buffers(), 1)[0];
+  const value = copy();
+  if (isShared || typeof value !== "object") return (rows) => new Array(rows).fill(value);
+  return (rows) => Array.from({ length: rows }, copy);
 }
 
 /**
@@ -71,15 +93,12 @@ export class Instance {
    */
   constructor(declared, constants) {
     this.declared = declared;
-    this.constants = constants.map((batch, at) => batch && read(declared.takes[at], batch.buffers, 1));
+    this.constants = constants.map((batch, at) => batch && repeater(declared.takes[at], batch));
   }
 
   /** @param {Batch} batch */
   columns({ rows, buffers }) {
-    return this.declared.takes.map((type, at) => {
-      const constant = this.constants[at];
-      return constant ? new Array(rows).fill(constant[0]) : read(type, buffers, rows);
-    });
+    return this.declared.takes.map((type, at) => this.constants[at]?.(rows) ?? read(type, buffers, rows));
   }
 
   /** @param {Batch} batch */
@@ -186,8 +205,7 @@ export class Instance {
     [this.rows, this.parents] = [[], []];
     const done = this.pending.next().done === true;
     const batch = batchOf(this.declared.gives, this.rows);
-    const size = batch.buffers.reduce((sum, buffer) => sum + buffer.length, 0);
-    if (!done) this.pullRows = Math.min(PULL_ROWS, Math.ceil((batch.rows * PULL_BYTES) / size));
+    if (!done) this.pullRows = Math.min(PULL_ROWS, Math.ceil((batch.rows * PULL_BYTES) / sizeOf(batch)));
     return { batch, parents: this.parents, done };
   }
 }

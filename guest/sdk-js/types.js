@@ -146,6 +146,7 @@ function keepDigits(_key, value, { source = "" } = {}) {
 function spellNumber(_key, value) {
   if (typeof value === "number" && !Number.isFinite(value)) throw new RangeError(`JSON has no ${value}`);
   if (value instanceof Map || value instanceof Set) throw new TypeError("JSON has no Map or Set");
+  if (value instanceof Promise) throw new TypeError("JSON has no Promise");
   return typeof value === "bigint" ? JSON.rawJSON(String(value)) : value;
 }
 
@@ -223,7 +224,7 @@ export function struct(types) {
       return object;
     },
     dump(given) {
-      if (typeof given !== "object") return undefined;
+      if (typeof given !== "object" || given instanceof Promise) return undefined;
       return names.map((name) => {
         // A misspelled field must not pass for NULL.
         if (!(name in given || types[name].nullable)) throw new TypeError(`it gave an object without \`${name}\``);

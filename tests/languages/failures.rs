@@ -75,7 +75,11 @@ fn a_value_is_never_changed_to_fit() {
             language.select(&format!("address('{text}')")).assert_ends(1, &["`address` failed"]);
         }
         language.select("total('[1,null]')").assert_ends(1, &["`total` failed", "holds a NULL long"]);
+        let rows = language.run(&folder, "Select x from 'in.csv' lateral view unlisted(parity) t as x");
+        rows.assert_ends(1, &["it must yield its rows"]);
         let merged = language.run(&folder, "Set split_size = 64KiB; Process forgetful(n) from 'in.csv'");
         merged.assert_ends(1, &[".lost` would be lost when states merge"]);
     }
+    JS.select("promised_json()").assert_ends(1, &["JSON has no Promise"]);
+    JS.select("promised_struct()").assert_ends(1, &["`promised_struct` failed", "it gave"]);
 }

@@ -69,3 +69,18 @@ fn python_s_times_need_a_zone_and_its_decimals_are_rounded() {
     assert_eq!(PYTHON.select("rounded('1.005') as y, rounded('-1.005')").printed(), "y,x\n1.01,-1.01\n");
     PYTHON.select("rounded('99.995')").assert_ends(1, &["99.995, which does not fit decimal(4,2)"]);
 }
+
+#[test]
+#[ignore = "needs Python, Node.js and their registries"]
+fn each_row_has_its_own_copy_of_a_constant() {
+    let folder = Folder::new().with("in.csv", numbers(3));
+    for language in LANGUAGES {
+        assert_eq!(language.run(&folder, "Select pushed('[7]', n) as x from 'in.csv'").printed(), "x\n2\n2\n2\n");
+    }
+}
+
+#[test]
+#[ignore = "needs Node.js and its registry"]
+fn javascript_decodes_any_view_of_bytes() {
+    assert_eq!(JS.select("middle('(é)')").printed(), "x\né\n");
+}

@@ -93,6 +93,10 @@ const MISTAKES: [&[(&str, &[&str])]; 2] = [
     &[(
         "import weir_udf\n@weir_udf.scalar\ndef odd(n: set[int]) -> int: ...",
         &["the scalar `odd` cannot be used", "QL has no type for `set[int]`"],
+    ), (
+        "import weir_udf\n@weir_udf.aggregate\nclass Distinct:\n n: int = 0\n seen = set()\n \
+         def add(self, value: str) -> None: ...\n def merge(self, other) -> None: ...\n def finish(self) -> int: ...",
+        &["all groups would share `seen`"],
     )],
     &[
         ("export const plain = () => 1;", &["there are no functions"]),
@@ -101,6 +105,7 @@ const MISTAKES: [&[(&str, &[&str])]; 2] = [
              aggregate({ takes: [], state: { n: int }, gives: int }, class { #n; add() { this.#n++ } merge() {} finish() {} });",
             &["private field would be lost"],
         ),
+        ("import { json, scalar } from 'weir-udf'; scalar({ takes: [], gives: json }, async () => 1);", &["cannot be `async`"]),
         ("import 'node:fs';", &["Could not resolve \"node:fs\"", "functions.js:1"]),
         (
             "import { scalar } from 'weir-udf';\nexport const odd = scalar({ takes: [], gives: 'long' }, () => 1);",

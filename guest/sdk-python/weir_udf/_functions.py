@@ -2,9 +2,18 @@
 
 import inspect
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import (
+    Callable,
+    Generator,
+    Iterable,
+    Iterator,
+    MutableMapping,
+    MutableSequence,
+    MutableSet,
+    Sequence,
+)
 from dataclasses import dataclass
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, get_args, get_origin, get_type_hints
 
 from ._columns import Type
 from ._types import BINARY, PREPARED, type_of, without_none
@@ -66,8 +75,21 @@ def _function(kind: str, body: Any) -> Function:
     if kind == "mapper" and not returns.name.startswith("struct<key:"):
         raise TypeError(f"a mapper gives `tuple[K, V]` pairs, not {returns.name}")
     if inspect.isclass(body):
+        _check_shares_nothing(body)
         name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
     return Function(name, " ".join(about.split("\n\n")[0].split()), kind, body, parameters, returns, state)
+
+
+def _check_shares_nothing(body: type) -> None:
+    """A collection in the class itself is one object for all groups or keys."""
+    hints = get_type_hints(body)
+    for name, value in inspect.getmembers(body):
+        is_meant = name.startswith("__") or ClassVar in (hints.get(name), get_origin(hints.get(name)))
+        if isinstance(value, MutableSequence | MutableSet | MutableMapping) and not is_meant:
+            raise TypeError(
+                f"all groups would share `{name}`; give an aggregate `{name}: list[T] = field(default_factory=list)`, "
+                "set a reducer's in `__init__`, or annotate it as `ClassVar` if it never changes"
+            )
 
 
 def _method(body: type, usage: str) -> Callable[..., Any]:

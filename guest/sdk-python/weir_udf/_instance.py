@@ -1,12 +1,12 @@
 """The loops that run each kind of function over a batch."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from itertools import chain, islice, pairwise, repeat
 from typing import Any
 
 from ._columns import Type
-from ._functions import Function
+from ._functions import Function, Parameter
 
 # A number of rows, and their buffers.
 Batch = tuple[int, list[bytes]]
@@ -14,6 +14,8 @@ Batch = tuple[int, list[bytes]]
 # A pull aims at whichever of these comes first.
 _PULL_ROWS = 2048
 _PULL_BYTES = 1 << 20
+# A larger constant is one object for all rows, since a batch of its copies might not fit in memory.
+_MOST_COPIED_BYTES = 4096
 
 
 def _batch(of: Type, values: list[Any]) -> Batch:
@@ -22,16 +24,35 @@ def _batch(of: Type, values: list[Any]) -> Batch:
     return len(values), buffers
 
 
+def _constant(parameter: Parameter, buffers: list[bytes]) -> Callable[[int], list[Any]]:
+    """Makes a column of any length. As in any other, a function may change one row's value and not the next row's."""
+
+    def read() -> Any:
+        return parameter.type.read(iter(buffers), 1)[0]
+
+    value = parameter.prepare(read()) if parameter.prepare else read()
+    can_change = isinstance(value, list | dict | tuple) or is_dataclass(value)
+    if can_change and not parameter.prepare and sum(map(len, buffers)) <= _MOST_COPIED_BYTES:
+        return lambda rows: [read() for _ in range(rows)]
+    return lambda rows: [value] * rows
+
+
+def _rows_of(given: Iterable[Any] | None) -> Iterable[Any]:
+    if isinstance(given, str | bytes):
+        raise TypeError("it must yield its rows, or return a list of them")
+    return given or ()
+
+
 class Instance:
     """One use of one function in one task."""
 
     def __init__(self, function: Function, constants: list[list[bytes] | None]) -> None:
         self.function = function
-        self.constants: dict[int, Any] = {}
-        for at, (parameter, buffers) in enumerate(zip(function.parameters, constants, strict=True)):
-            if buffers is not None:
-                [value] = parameter.type.read(iter(buffers), 1)
-                self.constants[at] = parameter.prepare(value) if parameter.prepare else value
+        self.constants = {
+            at: _constant(parameter, buffers)
+            for at, (parameter, buffers) in enumerate(zip(function.parameters, constants, strict=True))
+            if buffers is not None
+        }
         self.groups: list[Any] = []
         # A reducer's state, while a key has begun and not ended.
         self.key: Any = None
@@ -43,7 +64,7 @@ class Instance:
     def _columns(self, arguments: Batch) -> list[list[Any]]:
         rows, buffers = arguments[0], iter(arguments[1])
         return [
-            [self.constants[at]] * rows if at in self.constants else parameter.type.read(buffers, rows)
+            self.constants[at](rows) if at in self.constants else parameter.type.read(buffers, rows)
             for at, parameter in enumerate(self.function.parameters)
         ]
 
@@ -87,7 +108,7 @@ class Instance:
             self.pending = zip(repeat(0), self._reduce(self._columns(arguments), key_ends))
         else:
             body, rows = self.function.body, enumerate(self._rows(arguments))
-            self.pending = chain.from_iterable(zip(repeat(parent), body(*row) or ()) for parent, row in rows)
+            self.pending = chain.from_iterable(zip(repeat(parent), _rows_of(body(*row))) for parent, row in rows)
 
     def _reduce(self, columns: list[list[Any]], key_ends: list[int]) -> Iterator[Any]:
         keys, values, *constants = columns
@@ -98,10 +119,10 @@ class Instance:
                 add = self.key.add
                 for value in values[start:end]:
                     if rows := add(value):
-                        yield from rows
+                        yield from _rows_of(rows)
             if run < len(key_ends) and self.key is not None:
                 ended, self.key = self.key, None
-                yield from ended.finish() or ()
+                yield from _rows_of(ended.finish())
 
     def pull(self) -> tuple[Batch, list[int], bool]:
         """Rows, their parents, and whether they are the last."""

@@ -1,7 +1,7 @@
 // The example, the twins of `mirror`, and functions that go wrong.
 
 import ms from "ms";
-import { aggregate, int, long, pair, scalar, string } from "weir-udf";
+import { aggregate, array, int, json, long, nullable, pair, scalar, string, struct, table } from "weir-udf";
 
 export * from "./example.js";
 export * from "./mirror.js";
@@ -52,3 +52,16 @@ export const forgetful = aggregate(
     }
   },
 );
+
+export const pushed = scalar({ takes: [array(long), long], gives: long }, (items, item) => items.push(item));
+
+export const unlisted = table({ takes: [string], gives: string }, (text) => text);
+
+export const promisedJson = scalar({ takes: [], gives: json }, () => Promise.resolve(1));
+
+export const promisedStruct = scalar({ takes: [], gives: struct({ n: nullable(int) }) }, () => Promise.resolve({}));
+
+export const middle = scalar({ takes: [string], gives: string }, (text) => {
+  const bytes = new TextEncoder().encode(text);
+  return new TextDecoder().decode(new DataView(bytes.buffer, 1, bytes.length - 2));
+});

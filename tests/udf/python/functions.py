@@ -87,3 +87,14 @@ def parsed(text: str, pattern: str) -> datetime:
 @weir_udf.scalar
 def rounded(text: str) -> Annotated[Decimal, Digits(4, 2)]:
     return Decimal(text)
+
+
+@weir_udf.scalar
+def pushed(items: list[int], item: int) -> int:
+    items.append(item)
+    return len(items)
+
+
+@weir_udf.table
+def unlisted(text: str) -> list[str]:
+    return text
