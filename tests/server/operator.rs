@@ -1,5 +1,5 @@
-use super::support::{Reply, Server};
-use crate::support::{Folder, Outcome};
+use super::support::{Reply, Server, eventually, serve};
+use crate::support::{Folder, Outcome, WEIR};
 use reqwest::{Certificate, Client};
 use serde_json::{Value, json};
 use std::fs;
@@ -44,7 +44,7 @@ fn an_operators_mistakes_are_named() {
         server.admin(words).assert_ends(2, &[phrase]);
     }
     server.folder.weir(&["tenant", "list", "--data", "dta"]).assert_ends(2, &["not a server's data folder"]);
-    let serve = |address| server.folder.weir(&["serve", "--data", "data", "--listen", address]);
+    let serve = |address| Outcome::of(&mut serve(&server.folder, WEIR, address));
     serve("127.0.0.1:0").assert_ends(2, &["another server is using data"]);
     serve("0.0.0.0:0").assert_ends(2, &["--tls-cert", "--behind-proxy"]);
 }
@@ -108,4 +108,17 @@ fn the_audit_log_says_who_did_what() {
     let refused = event("request");
     let said = json!([refused["tenant"], refused["peer"], refused["method"], refused["path"], refused["status"]]);
     assert_eq!(said, json!([null, "127.0.0.1", "DELETE", "/v1/files/a.csv", 401]));
+}
+
+#[test]
+fn functions_are_compiled_after_the_binary_is_replaced() {
+    let folder = Folder::new();
+    let program = folder.path().join("weir");
+    fs::hard_link(WEIR, &program).unwrap();
+    let mut command = serve(&folder, program.to_str().unwrap(), "127.0.0.1:0");
+    let server = Server::launch(folder, &mut command);
+    fs::remove_file(program).unwrap();
+    let acme = server.tenant("acme", &[]);
+    acme.put_function("f.wasm", "");
+    assert_eq!(acme.run("LoadUdf 'f.wasm'; Select suspect(n) as n from 'one.csv'"), "n\n1\n");
 }

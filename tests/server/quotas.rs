@@ -2,7 +2,7 @@ use super::{
     ENDLESS,
     support::{RUNTIME, Reply, Server, eventually},
 };
-use crate::support::numbers;
+use crate::support::{Folder, numbers};
 use reqwest::{Body, Method};
 use std::{io, thread};
 
@@ -146,4 +146,13 @@ fn compiled_functions_are_the_tenants_own_and_give_way_to_its_files() {
     let used = acme.get("/v1/me").json()["usage"]["disk"].as_u64().unwrap();
     acme.put("last", vec![0; (1 << 20) - used as usize]);
     assert!(compiled().is_empty());
+}
+
+#[test]
+fn what_is_written_to_a_mount_does_not_count_against_the_disk() {
+    let server = Server::in_folder(Folder::new().with("drop/.keep", ""), &[]);
+    let acme = server.tenant("acme", &["--disk", "1MiB", "--mount", "drop=drop"]);
+    acme.put("n.csv", numbers(2000));
+    acme.run("Select lpad(parity, 1000, 'x') from 'n.csv' tofile 'drop/out.csv'");
+    assert!(server.folder.read("drop/out.csv").len() > 2_000_000);
 }

@@ -1,13 +1,14 @@
 //! A server of the test's own, and a client for each of its tenants.
 
 use crate::support::{Folder, Outcome, WEIR};
+use parking_lot::Mutex;
 use reqwest::{Client, Method, RequestBuilder, header::HeaderMap};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use std::{
     io::{BufRead, BufReader},
-    process::Child,
-    sync::LazyLock,
+    process::{Child, Command},
+    sync::{Arc, LazyLock},
     thread,
     time::{Duration, Instant},
 };
@@ -20,6 +21,8 @@ pub struct Server {
     pub folder: Folder,
     pub url: String,
     pub process: Child,
+    /// Its standard error so far.
+    pub log: Arc<Mutex<String>>,
 }
 
 impl Server {
@@ -32,14 +35,21 @@ impl Server {
     }
 
     pub fn in_folder(folder: Folder, options: &[&str]) -> Server {
-        let (process, url) = launch(&folder, "127.0.0.1:0", options);
-        Server { folder, url, process }
+        let mut command = serve(&folder, WEIR, "127.0.0.1:0");
+        Server::launch(folder, command.args(options))
+    }
+
+    /// Takes what `serve` gave.
+    pub fn launch(folder: Folder, command: &mut Command) -> Server {
+        let log = Arc::default();
+        let (process, url) = spawn(command, &log);
+        Server { folder, url, process, log }
     }
 
     /// Starts it again at the same address, once it has ended.
     pub fn restart(&mut self) {
         self.process.wait().unwrap();
-        (self.process, _) = launch(&self.folder, self.url.trim_start_matches("http://"), &[]);
+        (self.process, _) = spawn(&mut serve(&self.folder, WEIR, self.url.trim_start_matches("http://")), &self.log);
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -61,12 +71,16 @@ impl Server {
     }
 }
 
-fn launch(folder: &Folder, address: &str, options: &[&str]) -> (Child, String) {
-    let mut command = folder.command(WEIR, &["serve", "--data", "data", "--listen", address]);
-    let mut process = command.args(options).spawn().unwrap();
+pub fn serve(folder: &Folder, program: &str, address: &str) -> Command {
+    folder.command(program, &["serve", "--data", "data", "--listen", address])
+}
+
+fn spawn(command: &mut Command, log: &Arc<Mutex<String>>) -> (Child, String) {
+    let mut process = command.spawn().unwrap();
     let mut lines = BufReader::new(process.stderr.take().unwrap()).lines().map(Result::unwrap);
     let first = lines.next().unwrap();
-    thread::spawn(move || lines.for_each(|line| eprintln!("{line}")));
+    let log = log.clone();
+    thread::spawn(move || lines.inspect(|line| eprintln!("{line}")).for_each(|line| *log.lock() += &(line + "\n")));
     (process, first.strip_prefix("listening on ").expect(&first).into())
 }
 

@@ -20,13 +20,15 @@ const CHECKSUM: &str = "sum";
 /// The component that `key` stands for. `compile` must give what `Engine::precompile_component` gave for it. Without a
 /// usable cache, that is called every time.
 pub fn load<E: From<wasmtime::Error>>(
+    folder: Option<&Path>,
     engine: &Engine,
     key: &str,
     compile: impl FnOnce() -> Result<Vec<u8>, E>,
 ) -> Result<Component, E> {
     let mut settings = XxHash64::default();
     engine.precompile_compatibility_hash().hash(&mut settings);
-    let entry = private_folder().map(|folder| folder.join(format!("{key}-{:016x}.{COMPILED}", settings.finish())));
+    let entry =
+        folder.and_then(private).map(|folder| folder.join(format!("{key}-{:016x}.{COMPILED}", settings.finish())));
     if let Some(entry) = entry.as_deref().filter(|entry| is_intact(entry).unwrap_or(false)) {
         #[allow(unsafe_code)]
         // SAFETY: only this user can write to the folder, and `store` puts whole files there and never changes one.
@@ -42,10 +44,13 @@ pub fn load<E: From<wasmtime::Error>>(
     Ok(unsafe { Component::deserialize(engine, &compiled) }?)
 }
 
-fn private_folder() -> Option<PathBuf> {
-    let folder = std::env::var_os("WEIR_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("weir")))?;
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
-    let metadata = fs::metadata(&folder).ok()?;
+pub fn usual_folder() -> Option<PathBuf> {
+    std::env::var_os("WEIR_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("weir")))
+}
+
+fn private(folder: &Path) -> Option<&Path> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder).ok()?;
+    let metadata = fs::metadata(folder).ok()?;
     (metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0).then_some(folder)
 }
 

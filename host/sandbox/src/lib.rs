@@ -5,6 +5,7 @@ mod cache;
 mod filling;
 mod instance;
 mod kernel_settings;
+pub mod process;
 pub mod udf;
 
 pub use instance::{Instance, Piece, Results, Scanned, Task};
@@ -12,6 +13,7 @@ pub use instance::{Instance, Piece, Results, Scanned, Task};
 use kernel_settings::KERNELS;
 use parking_lot::Mutex;
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::{
     Arc,
     atomic::{AtomicBool, Ordering},
@@ -50,28 +52,40 @@ pub enum Error {
 pub struct Sandbox {
     kernels: bindings::KernelPre<instance::State>,
     libraries: Mutex<HashMap<String, Arc<Library>>>,
+    library_cache: Option<PathBuf>,
 }
 
 impl Sandbox {
+    /// With this user's cache.
     pub fn new() -> Result<Sandbox, Error> {
+        let cache = cache::usual_folder();
+        Sandbox::with_caches(cache.as_deref(), cache.as_deref())
+    }
+
+    /// Takes the folders that keep the machine code of the kernels, and that of users' components.
+    pub fn with_caches(kernel_cache: Option<&Path>, library_cache: Option<&Path>) -> Result<Sandbox, Error> {
         let link = || {
             let engine = engine()?;
             let mut linker = Linker::new(&engine);
             bindings::Kernel::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
             let key = format!("{:032x}", twox_hash::XxHash3_128::oneshot(KERNELS));
             // From the cache the code is mapped, not copied, so processes share it.
-            let component = cache::load(&engine, &key, || match precompiled(&engine) {
+            let component = cache::load(kernel_cache, &engine, &key, || match precompiled(&engine) {
                 Ok(component) => component.serialize(),
                 Err(_) => engine.precompile_component(KERNELS),
             })?;
             bindings::KernelPre::new(linker.instantiate_pre(&component)?)
         };
-        Ok(Sandbox { kernels: link().map_err(Error::Failed)?, libraries: Mutex::default() })
+        Ok(Sandbox {
+            kernels: link().map_err(Error::Failed)?,
+            libraries: Mutex::default(),
+            library_cache: library_cache.map(Into::into),
+        })
     }
 
     /// Takes a user's component. It is admitted when it is first used.
     pub fn add_library(&self, wasm: Vec<u8>) -> Arc<Library> {
-        let library = Library::new(wasm);
+        let library = Library::new(wasm, self.library_cache.clone());
         self.libraries.lock().entry(library.id.clone()).or_insert_with(|| Arc::new(library)).clone()
     }
 

@@ -3,9 +3,13 @@
 //! Measuring that means listing all of its files, so writers only add to an estimate that is never too low. It is
 //! measured when the estimate passes the quota.
 
-use crate::{Problem, Quotas, Store, Tenant, blocking, pace::Pace, process::nameless_bytes, warn};
+use crate::{
+    Store, Tenant, blocking,
+    pace::Pace,
+    usage::{BLOCK, nameless_bytes},
+    warn,
+};
 use anyhow::Result;
-use bytesize::ByteSize;
 use cap_std::{
     ambient_authority,
     fs::{Dir, DirEntry},
@@ -22,8 +26,6 @@ use std::{
     },
 };
 
-/// What a file or a folder counts for, however little it holds.
-pub const BLOCK: u64 = 4096;
 /// An estimate that is past any quota.
 const UNKNOWN: u64 = 1 << 62;
 
@@ -92,11 +94,6 @@ impl Disk {
         let nameless: u64 = workers.into_iter().map(nameless_bytes).sum();
         Ok(nameless + bytes_below(&tenant.folder)? + self.store.bytes_of_jobs(tenant)?)
     }
-}
-
-pub fn full(quotas: &Quotas) -> Problem {
-    Problem::new(format!("this needs more disk than the tenant's quota of {}", ByteSize(quotas.disk)))
-        .hint("delete files, tables or jobs that are no longer needed")
 }
 
 /// Deletes, on its way, the unfinished outputs of workers that were killed.

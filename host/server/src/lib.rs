@@ -20,6 +20,7 @@ mod server;
 mod store;
 mod tenant;
 mod upkeep;
+mod usage;
 mod worker;
 
 pub use job::{Column, Job, LogKind, LogLine, Output, Printed, PrintedKind, Progress, Request, State, Summary};

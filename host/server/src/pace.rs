@@ -1,9 +1,9 @@
 //! Keeps one tenant's requests from taking the server's own threads from the others'.
 
 use parking_lot::Mutex;
-use rustix::time::{ClockId, clock_gettime};
 use std::{future::poll_fn, pin::pin, time::Duration};
 use tokio::time::Instant;
+use weir_sandbox::process::thread_time;
 
 /// A tenant's requests may take half a core.
 const TIME_FOR_CPU: u32 = 2;
@@ -26,8 +26,8 @@ impl Pace {
     }
 
     pub fn charge<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (before, done) = (cpu_time(ClockId::ThreadCPUTime), work());
-        let (cost, now) = ((cpu_time(ClockId::ThreadCPUTime) - before) * TIME_FOR_CPU, Instant::now());
+        let (before, done) = (thread_time(), work());
+        let (cost, now) = ((thread_time() - before) * TIME_FOR_CPU, Instant::now());
         let mut paid = self.0.lock();
         *paid = ((*paid).max(now) + cost).min(now + 2 * SLACK);
         done
@@ -39,8 +39,4 @@ impl Pace {
         let mut work = pin!(work);
         poll_fn(|context| self.charge(|| work.as_mut().poll(context))).await
     }
-}
-
-pub fn cpu_time(clock: ClockId) -> Duration {
-    clock_gettime(clock).try_into().unwrap_or_default()
 }

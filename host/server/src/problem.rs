@@ -1,5 +1,6 @@
 //! An error, as clients are told of it.
 
+use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use weir_ql::{Diagnostic, Span};
@@ -32,6 +33,11 @@ impl Problem {
 
     pub(crate) fn hint(self, hint: &str) -> Problem {
         Problem { hint: Some(hint.into()), ..self }
+    }
+
+    pub(crate) fn disk_full(quota: u64) -> Problem {
+        Problem::new(format!("this needs more disk than the tenant's quota of {}", ByteSize(quota)))
+            .hint("delete files, tables or jobs that are no longer needed")
     }
 
     pub(crate) fn of(Diagnostic { message, hint, notes, span, .. }: Diagnostic, script: &str) -> Problem {

@@ -1,12 +1,15 @@
 //! Checks and compiles a component. Both can take without bound, so they run in a child process that can be killed.
 
 use super::{FEATURES, Limits, engine, rewrite, wasi};
-use crate::Interrupter;
+use crate::{
+    Interrupter,
+    process::{lower_limit, this_program},
+};
 use bytesize::ByteSize;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::Resource;
 use std::{
     io::{self, Read, Seek, Write},
-    process::{Command, Stdio},
+    process::Stdio,
     time::Duration,
 };
 use wasmparser::{Parser, Payload, Validator, WasmFeatures};
@@ -34,9 +37,8 @@ pub fn admit(wasm: &[u8], interrupter: &Interrupter) -> Result<Vec<u8>, String> 
         let [mut input, mut output, mut errors] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
         input.write_all(wasm).and_then(|()| input.rewind())?;
         let streams = [input, output.try_clone()?, errors.try_clone()?].map(Stdio::from);
-        let ([stdin, stdout, stderr], mut command) = (streams, Command::new(std::env::current_exe()?));
-        let mut child =
-            command.args(["udf", "admit"]).env_clear().stdin(stdin).stdout(stdout).stderr(stderr).spawn()?;
+        let [stdin, stdout, stderr] = streams;
+        let mut child = this_program()?.args(["udf", "admit"]).stdin(stdin).stdout(stdout).stderr(stderr).spawn()?;
         let status = loop {
             match child.try_wait()? {
                 Some(status) => break status,
@@ -63,8 +65,7 @@ pub fn admit(wasm: &[u8], interrupter: &Interrupter) -> Result<Vec<u8>, String> 
 pub fn admit_from_standard_input() -> u8 {
     let admit = || {
         for (resource, most) in [(Resource::Data, MOST_MEMORY), (Resource::Cpu, MOST_SECONDS), (Resource::Core, 0)] {
-            let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
-            setrlimit(resource, Rlimit { current: most, maximum: most }).map_err(|error| error.to_string())?;
+            lower_limit(resource, most).map_err(|error| error.to_string())?;
         }
         let mut wasm = Vec::new();
         io::stdin().read_to_end(&mut wasm).map_err(|error| error.to_string())?;

@@ -2,7 +2,6 @@
 
 use super::{Limits, bindings::weir::udf::host};
 use bytesize::ByteSize;
-use rustix::time::{ClockId, clock_gettime};
 use std::{fmt, time::Duration};
 use wasmtime::{ResourceLimiter, Trap, WasmBacktrace};
 use weir_spec::{Fault, printable};
@@ -24,15 +23,9 @@ const UNTYPED_LIMITS: [(&str, Stop); 5] = [
     ("handle limit exceeded", Stop::Count("handles", MOST_HANDLES)),
 ];
 
-/// The processor time that this thread has used. It stands still while the process is paused or waits for a core. A
-/// call stays on one thread and has no way to block, so all of its time shows here.
-pub fn thread_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().expect("a thread's time is not negative")
-}
-
 pub struct Guard {
     pub limits: Limits,
-    /// A reading of `thread_time`.
+    /// A reading of `thread_time`. A call stays on one thread and has no way to block, so all of its time shows there.
     pub deadline: Duration,
     memory: u64,
     logged: u64,

@@ -3,8 +3,9 @@
 use super::{
     Limits,
     bindings::{Udf, UdfPre, exports::weir::udf::functions as wit},
-    guard::{Guard, MOST_HANDLES, Stop, thread_time},
+    guard::{Guard, MOST_HANDLES, Stop},
 };
+use crate::process::thread_time;
 use crate::{
     Interrupter,
     bindings::weir::kernel::host::{Batch, Reply, Request},

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{Interrupter, cache};
 use parking_lot::Mutex;
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, path::PathBuf, time::Duration};
 use wasmtime::{
     Engine,
     component::{HasSelf, Linker},
@@ -25,6 +25,7 @@ pub struct Library {
     /// A hash of the component that no other can be made to have.
     pub id: String,
     wasm: Vec<u8>,
+    cache: Option<PathBuf>,
     /// By the size of the stack, which belongs to the engine.
     linked: Mutex<HashMap<u64, UdfPre<Guard>>>,
 }
@@ -39,8 +40,8 @@ impl From<wasmtime::Error> for Unfit {
 }
 
 impl Library {
-    pub(crate) fn new(wasm: Vec<u8>) -> Library {
-        Library { id: blake3::hash(&wasm).to_hex().to_string(), wasm, linked: Mutex::default() }
+    pub(crate) fn new(wasm: Vec<u8>, cache: Option<PathBuf>) -> Library {
+        Library { id: blake3::hash(&wasm).to_hex().to_string(), wasm, cache, linked: Mutex::default() }
     }
 
     pub fn wasm(&self) -> &[u8] {
@@ -55,7 +56,8 @@ impl Library {
         let engine = engine(stack)?;
         // The versions are in the key, so that what one weir admitted is not taken as admitted by the next.
         let key = format!("{}-{}-{RULES_VERSION}", self.id, env!("CARGO_PKG_VERSION"));
-        let component = cache::load(&engine, &key, || admit(&self.wasm, interrupter).map_err(Unfit))?;
+        let component =
+            cache::load(self.cache.as_deref(), &engine, &key, || admit(&self.wasm, interrupter).map_err(Unfit))?;
         let mut linker = Linker::new(&engine);
         Udf::add_to_linker::<_, HasSelf<_>>(&mut linker, |guard| guard)?;
         wasi::add_to_linker(&mut linker, &component)?;

@@ -6,7 +6,7 @@ use super::{
     incoming::read_request,
     refusal::{Refusal, Result},
 };
-use crate::{Job, Problem, Request, blocking, disk, job::WRONG, queue, store::Added, worker::Task};
+use crate::{Job, Problem, Request, blocking, job::WRONG, queue, store::Added, usage::BLOCK, worker::Task};
 use axum::{
     Extension, Json,
     body::Body,
@@ -71,9 +71,9 @@ async fn add(caller: &Caller, key: Option<String>, request: &Request) -> Result<
     if account.jobs.lock().len() >= tenant.quotas.jobs {
         return Ok(Added::QueueFull);
     }
-    let bytes = request.script.len() as u64 + disk::BLOCK;
+    let bytes = request.script.len() as u64 + BLOCK;
     if !account.disk.has_room_for_a_job(&tenant, bytes).await {
-        return Err(Refusal::of(StatusCode::PAYLOAD_TOO_LARGE, disk::full(&tenant.quotas)));
+        return Err(Refusal::of(StatusCode::PAYLOAD_TOO_LARGE, Problem::disk_full(tenant.quotas.disk)));
     }
     if let Ok(Some(mistake)) = timeout(LONGEST_CHECK, mistake_in(caller, request.clone())).await {
         return Err(Refusal::of(StatusCode::BAD_REQUEST, mistake));

@@ -6,7 +6,7 @@ use super::{
     paths::{cannot, own_folder},
     refusal::{Refusal, Result},
 };
-use crate::{blocking, disk};
+use crate::{Problem, blocking, usage::BLOCK};
 use axum::{Extension, Json, body::Body, extract::Path, http::StatusCode};
 use cap_std::{ambient_authority, fs::Dir};
 use serde::Serialize;
@@ -48,7 +48,7 @@ pub async fn upload_file(
     let folder = own_folder(&caller.tenant, &path)?;
     incoming.check_size()?;
     let _place = caller.account.uploads.acquire().await;
-    let folders = disk::BLOCK * path.split('/').count() as u64;
+    let folders = BLOCK * path.split('/').count() as u64;
     need_room(&caller, incoming.announced.saturating_add(folders)).await?;
     let (received, target) = (receive(&caller, &mut incoming, &path).await?, path.clone());
     blocking(move || move_into(&folder, &received, &target)).await.map_err(|error| cannot("write", &path, &error))?;
@@ -58,7 +58,9 @@ pub async fn upload_file(
 
 async fn need_room(caller: &Caller, more: u64) -> Result<()> {
     let has_room = caller.account.disk.has_room(&caller.tenant, more).await;
-    has_room.then_some(()).ok_or_else(|| Refusal::of(StatusCode::PAYLOAD_TOO_LARGE, disk::full(&caller.tenant.quotas)))
+    has_room
+        .then_some(())
+        .ok_or_else(|| Refusal::of(StatusCode::PAYLOAD_TOO_LARGE, Problem::disk_full(caller.tenant.quotas.disk)))
 }
 
 async fn receive(caller: &Caller, incoming: &mut Incoming, path: &str) -> Result<TempPath> {

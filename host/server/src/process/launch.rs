@@ -8,24 +8,23 @@ use tokio::process::{Child, Command};
 const STORAGE_VARIABLES: [&str; 7] = ["AWS_", "HADOOP_", "KRB5", "WEIR_STORAGE_", "WEIR_CLOUD_", "SSL_CERT_", "USER"];
 const PROXY_VARIABLES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"];
 
-/// This program, even if its file has been replaced since it started.
-fn weir(kernel_cache: &Path) -> Command {
-    let mut command = Command::new("/proc/self/exe");
-    command.arg0("weir").env_clear().env("WEIR_CACHE", kernel_cache).kill_on_drop(true);
-    command
+fn weir() -> io::Result<Command> {
+    let mut command = Command::from(weir_sandbox::process::this_program()?);
+    command.kill_on_drop(true);
+    Ok(command)
 }
 
-/// Compiles the kernels, so that no tenant waits or pays for that.
+/// Puts the kernels in their cache, so that no tenant waits or pays for that.
 pub async fn warm(kernel_cache: &Path) -> anyhow::Result<()> {
-    let output = weir(kernel_cache).args(["run", "-e", "Select 1"]).output().await?;
+    let output = weir()?.env("WEIR_CACHE", kernel_cache).args(["run", "-e", "Select 1"]).output().await?;
     anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Ok(())
 }
 
 /// It leads a process group of its own, so that one signal also reaches the process that compiles for it.
-pub fn worker(tenant: &Tenant, kernel_cache: &Path) -> io::Result<Child> {
-    let mut command = weir(kernel_cache);
-    if tenant.mounts.iter().any(|mount| !mount.target.starts_with('/')) {
+pub fn worker(tenant: &Tenant) -> io::Result<Child> {
+    let mut command = weir()?;
+    if tenant.mounts.iter().any(|mount| !mount.is_folder()) {
         command.envs(env::vars_os().filter(|(name, _)| is_for_storage(&name.to_string_lossy())));
     }
     command.arg("worker").env("TMPDIR", tenant.scratch()).process_group(0);

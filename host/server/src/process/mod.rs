@@ -1,11 +1,9 @@
 //! Watches a worker: pauses it when it is another's turn, and stops it when it passes a quota.
 
 mod launch;
-mod sample;
 mod stop;
 
 pub use launch::warm;
-pub use sample::{Sample, nameless_bytes};
 pub use stop::Stop;
 
 use crate::{
@@ -14,12 +12,12 @@ use crate::{
     job::{Output, Summary},
     scheduler::{Slot, TICK, Turn},
     server::Server,
+    usage::{Group, Sample},
     warn,
     worker::{Order, Report, Task},
 };
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal};
-use sample::Group;
 use std::{io, sync::Arc, time::Duration};
 use stop::MOST_REPORTED;
 use tokio::{
@@ -70,13 +68,13 @@ impl Process {
         let order = Order {
             task,
             files: tenant.files(),
+            kernel_cache: server.kernel_cache.clone(),
             cache: tenant.cache(),
             mounts: tenant.mounts.clone(),
             quotas: tenant.quotas.clone(),
             most_memory: slot.most_memory(),
         };
-        let (order, mut child) =
-            (serde_json::to_string(&order)? + "\n", launch::worker(&tenant, &server.kernel_cache)?);
+        let (order, mut child) = (serde_json::to_string(&order)? + "\n", launch::worker(&tenant)?);
         child.stdin.as_mut().expect("it is piped").write_all(order.as_bytes()).await?;
         let pid = child.id().and_then(|id| Pid::from_raw(id as i32)).expect("it has not been waited for");
         account.disk.workers.lock().insert(pid);

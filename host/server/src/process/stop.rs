@@ -1,7 +1,7 @@
 //! Why the server stops a worker, and what its tenant is told.
 
 use crate::{
-    Problem, Tenant, disk,
+    Problem, Tenant,
     job::{FAILED, INTERRUPTED},
 };
 use bytesize::ByteSize;
@@ -40,7 +40,7 @@ impl Stop {
                 Problem::new(format!("this needs more memory than the {} that a job has", ByteSize(most)))
                     .hint("with a lower `threads`, `memory_limit` or `udf_memory` it may fit")
             }
-            Stop::Disk => disk::full(&tenant.quotas),
+            Stop::Disk => Problem::disk_full(tenant.quotas.disk),
             Stop::Wordy => {
                 let most = ByteSize(MOST_REPORTED as u64);
                 Problem::new(format!("the names of the results' columns and the messages take more than {most}"))

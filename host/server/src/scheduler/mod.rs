@@ -3,7 +3,7 @@
 mod cpu;
 mod memory;
 
-use crate::{Tenant, process::Sample};
+use crate::{Tenant, usage::Sample};
 use cpu::Shares;
 use memory::{Ledger, Loan};
 use parking_lot::Mutex;

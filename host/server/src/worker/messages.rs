@@ -3,7 +3,7 @@
 //! The order comes on the worker's standard input, where another line tells it to stop. Reports go to standard error,
 //! and what a client is to receive goes to standard output.
 
-use crate::{LogLine, Printed, Problem, Progress, Quotas, Request, process::Sample};
+use crate::{LogLine, Printed, Problem, Progress, Quotas, Request, usage::Sample};
 use serde::{Deserialize, Serialize};
 use std::{io::Write, path::PathBuf};
 use utoipa::ToSchema;
@@ -13,6 +13,9 @@ use weir_engine::Mount;
 pub struct Order {
     pub task: Task,
     pub files: PathBuf,
+    /// The server's, which holds only the kernels.
+    pub kernel_cache: PathBuf,
+    /// The tenant's, for what its components compile to.
     pub cache: PathBuf,
     pub mounts: Vec<Mount>,
     pub quotas: Quotas,

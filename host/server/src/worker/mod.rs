@@ -11,15 +11,11 @@ pub use messages::{Format, Kept, Order, Report, Task};
 pub use scripts::{Columns, Tables};
 
 use crate::{
-    Problem, disk,
+    Problem,
     job::{FAILED, INTERRUPTED, WRONG},
-    pace::cpu_time,
-    process::Sample,
+    usage::Sample,
 };
-use rustix::{
-    process::{Resource, Rlimit, Signal, getpid, getrlimit, kill_process_group, setrlimit},
-    time::ClockId,
-};
+use rustix::process::{Resource, Signal, getpid, kill_process_group};
 use scripts::Engine;
 use std::{
     io,
@@ -32,6 +28,7 @@ use std::{
 };
 use weir_engine::{Control, Error, Status, THREAD_STACK};
 use weir_ql::Diagnostic;
+use weir_sandbox::process::lower_limit;
 
 /// Set once the engine has started.
 static CONTROL: OnceLock<Control> = OnceLock::new();
@@ -91,9 +88,11 @@ fn answer(value: &impl serde::Serialize) -> Result<(), Error> {
 fn limit(order: &Order) -> Result<(), Error> {
     // The system counts a thread's whole stack, and memory that was asked for but never touched.
     let data = 2 * order.most_memory + (2 * order.quotas.threads as u64 + 8) * THREAD_STACK as u64;
-    for (resource, most) in [(Resource::Data, data), (Resource::Fsize, order.quotas.disk), (Resource::Core, 0)] {
-        let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
-        setrlimit(resource, Rlimit { current: most, maximum: most }).map_err(|error| cannot("start", &error.into()))?;
+    // The bound on a file's size would hold in a mount too, where the quota does not.
+    let writes_elsewhere = order.mounts.iter().any(|mount| mount.is_folder() && !mount.read_only);
+    let file = (!writes_elsewhere).then_some((Resource::Fsize, order.quotas.disk));
+    for (resource, most) in [(Resource::Data, data), (Resource::Core, 0)].into_iter().chain(file) {
+        lower_limit(resource, most).map_err(|error| cannot("start", &error))?;
     }
     Ok(())
 }
@@ -112,13 +111,10 @@ fn end(order: &Order, result: Result<(), Error>) -> ! {
     let script = if let Task::Run(request, _) | Task::Check(request) = &order.task { &request.script[..] } else { "" };
     let error = result.err().map(|error| match Problem::of(*error.diagnostic, script) {
         Problem { notes, span, .. } if WROTE_TOO_MUCH.load(Ordering::SeqCst) => {
-            Problem { notes, span, ..disk::full(&order.quotas) }
+            Problem { notes, span, ..Problem::disk_full(order.quotas.disk) }
         }
         problem => problem,
     });
-    // `/proc` counts time in hundredths of a second, which is more than many tasks take.
-    let mut used = Sample::of([getpid()]);
-    used.cpu_seconds = used.cpu_seconds.max(cpu_time(ClockId::ProcessCPUTime).as_secs_f64());
-    Report::Ended { exit_status, error, used }.send();
+    Report::Ended { exit_status, error, used: Sample::of_this_process() }.send();
     std::process::exit(0)
 }

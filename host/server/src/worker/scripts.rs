@@ -53,13 +53,7 @@ pub struct Engine {
 
 impl Engine {
     pub fn start(order: &Order) -> Result<Engine, Error> {
-        // The kernels come from the server's cache. What the tenant's components compile to goes to the tenant's.
-        let sandbox = Sandbox::new()?;
-        #[allow(unsafe_code)]
-        // SAFETY: this process's few other threads only wait, and none of them reads the environment.
-        unsafe {
-            std::env::set_var("WEIR_CACHE", &order.cache)
-        };
+        let sandbox = Sandbox::with_caches(Some(&order.kernel_cache), Some(&order.cache))?;
         limit(order)?;
         Space::open(&order.files, &order.mounts).and_then(Space::enter).map_err(|error| cannot("start", &error))?;
         let control = CONTROL.get_or_init(|| Control::default());

@@ -38,6 +38,11 @@ pub enum Source {
 }
 
 impl Mount {
+    /// Otherwise it is in a remote store.
+    pub fn is_folder(&self) -> bool {
+        Path::new(&self.target).is_absolute()
+    }
+
     /// Finds what is wrong with it, without asking a store. The errors are for the operator.
     pub fn check(&self) -> io::Result<()> {
         let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
@@ -58,9 +63,7 @@ impl Mount {
                 let mount = RemoteMount { name: self.name.clone(), prefix: url.key.clone(), read_only: self.read_only };
                 Ok(Source::Store(Url { key: String::new(), mount: Some(Arc::new(mount)), ..url }))
             }
-            None if Path::new(&self.target).is_absolute() => {
-                Dir::open_ambient_dir(&self.target, ambient_authority()).map(Source::Folder)
-            }
+            None if self.is_folder() => Dir::open_ambient_dir(&self.target, ambient_authority()).map(Source::Folder),
             None => Err(io::Error::new(ErrorKind::InvalidInput, "a mount is of an absolute folder, or of a URL")),
         }
     }

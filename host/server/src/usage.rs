@@ -1,9 +1,14 @@
 //! What a worker is using, as Linux tells it in `/proc`.
 
-use crate::disk::BLOCK;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::{
+    process::{Pid, Signal, getpid, kill_process_group},
+    time::{ClockId, clock_gettime},
+};
 use serde::{Deserialize, Serialize};
-use std::{collections::HashMap, fs, os::unix::fs::MetadataExt};
+use std::{collections::HashMap, fs, os::unix::fs::MetadataExt, time::Duration};
+
+/// What a file or a folder counts for, however little it holds.
+pub const BLOCK: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Sample {
@@ -16,8 +21,15 @@ pub struct Sample {
 }
 
 impl Sample {
+    pub fn of_this_process() -> Sample {
+        // `/proc` counts time in hundredths of a second, which is more than many tasks take.
+        let exact = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
+        let sample = Sample::of([getpid()]);
+        Sample { cpu_seconds: sample.cpu_seconds.max(exact.as_secs_f64()), ..sample }
+    }
+
     /// The sum over processes. One that has just ended adds nothing.
-    pub fn of(processes: impl IntoIterator<Item = Pid>) -> Sample {
+    fn of(processes: impl IntoIterator<Item = Pid>) -> Sample {
         let mut sample = Sample::default();
         for pid in processes.into_iter().map(Pid::as_raw_pid) {
             let read = |name: &str| fs::read_to_string(format!("/proc/{pid}/{name}")).unwrap_or_default();
