@@ -36,6 +36,8 @@ impl Writer {
 
     pub fn finish(self) -> io::Result<Printed> {
         self.file.sync_data()?;
+        // The job's folder, and the two that name it and the folder of all results.
+        self.path.ancestors().skip(1).take(3).try_for_each(|folder| File::open(folder)?.sync_all())?;
         let mut reader = Reader::of(&self.path)?;
         let (kind, rows) = match reader.columns.is_empty() {
             true => (PrintedKind::Value, 1),

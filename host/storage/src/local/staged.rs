@@ -2,7 +2,7 @@
 
 use super::{
     hidden::{Hidden, unless_ending},
-    if_present,
+    if_present, sync_folders,
 };
 use crate::{
     Location, space,
@@ -97,7 +97,9 @@ impl Staged {
     pub fn seal(&self) -> io::Result<()> {
         let (Some(hidden), Some(parts)) = (&self.hidden, &self.parts) else { return Ok(()) };
         let list: String = parts.iter().map(|part| format!("{part}\n")).collect();
-        space().file(&hidden.path().join(SUCCESS), Opening::CreateNew)?.write_all(list.as_bytes())
+        let mut success = space().file(&hidden.path().join(SUCCESS), Opening::CreateNew)?;
+        success.write_all(list.as_bytes())?;
+        for_a_tenant(|| success.sync_data().and_then(|()| hidden.file().sync_all()))
     }
 
     pub fn commit(self) -> io::Result<()> {
@@ -110,8 +112,14 @@ impl Staged {
             }
             // The old result takes the hidden name, and goes when this is dropped.
             space().rename(hidden.path(), &self.target, RenameFlags::EXCHANGE)
-        })
+        })?;
+        for_a_tenant(|| sync_folders([&*self.target]))
     }
+}
+
+/// The server's record that a job succeeded outlasts a power cut, so its outputs must. A local run does not wait.
+fn for_a_tenant(sync: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    if space().is_confined() { sync() } else { Ok(()) }
 }
 
 /// Before a file replaces another, the system starts writing all of it to disk. If that is started as the bytes come,
@@ -144,6 +152,6 @@ impl Write for Target {
 
 impl Sink for Target {
     fn finish(self: Box<Self>) -> io::Result<()> {
-        Ok(())
+        for_a_tenant(|| self.file.sync_data())
     }
 }
