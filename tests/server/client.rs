@@ -7,7 +7,13 @@ use crate::{
     support::{Folder, Outcome, WEIR, numbers},
 };
 use rustix::process::{Pid, Signal, kill_process};
-use std::process::{Child, Command};
+use serde_json::json;
+use std::{
+    io::{self, Write},
+    net::{TcpListener, TcpStream},
+    process::{Child, Command},
+    thread,
+};
 
 struct Desk {
     server: Server,
@@ -119,6 +125,31 @@ fn a_broken_schema_is_not_passed_over_for_the_tenants_own() {
     desk.acme.put("row.proto", "syntax = 'proto3'; message Row { int32 n = 1; }");
     desk.assert_as_local(&["-e", "create table row stored as pb"], 2);
     assert_eq!(desk.names_on_server(), ["n.csv", "row.proto"]);
+}
+
+#[test]
+fn sent_files_that_are_gone_are_not_passed_over_for_the_tenants_own() {
+    let reply = Desk::new(Folder::new()).acme.post("/v1/jobs", json!({"script": "Select 1", "sent": ".sent-gone"}));
+    reply.assert_is(400, &["cannot read what was sent with the script"]);
+}
+
+#[test]
+fn a_script_is_submitted_again_when_a_proxy_has_no_answer() {
+    let (mut desk, proxy) = (Desk::new(Folder::new()), TcpListener::bind("127.0.0.1:0").unwrap());
+    let server = std::mem::replace(&mut desk.server.url, format!("http://{}", proxy.local_addr().unwrap()));
+    thread::spawn(move || {
+        let mut clients = proxy.incoming().map(Result::unwrap);
+        let mut first = clients.next().unwrap();
+        first.peek(&mut [0]).unwrap();
+        first.write_all(b"HTTP/1.1 502 Bad Gateway\r\nConnection: close\r\nContent-Length: 0\r\n\r\n").unwrap();
+        for client in clients {
+            let server = TcpStream::connect(server.trim_start_matches("http://")).unwrap();
+            for (mut from, mut to) in [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)] {
+                thread::spawn(move || io::copy(&mut from, &mut to));
+            }
+        }
+    });
+    assert_eq!(desk.remote(&["-e", "Select 1 as n"]).printed(), "n\n1\n");
 }
 
 /// Gives the client, once its job is running.

@@ -9,6 +9,7 @@ use reqwest::{
 use serde::Deserialize;
 use std::{
     env,
+    ops::RangeInclusive,
     time::{Duration, Instant},
 };
 use weir_engine::{Error, Status};
@@ -22,6 +23,8 @@ const MOST_SILENCE: Duration = Duration::from_secs(10 * 60);
 /// A server that restarts keeps its jobs, so one that has answered before is given this long to come back.
 const TO_COME_BACK: Duration = Duration::from_secs(30);
 const BETWEEN_TRIES: Duration = Duration::from_millis(250);
+/// What a proxy says when it has no answer from the server.
+const UNANSWERED: RangeInclusive<u16> = 502..=504;
 
 pub struct Api {
     client: Client,
@@ -72,6 +75,7 @@ impl Api {
         let reply = match copy(&post).send().await {
             // It may have been accepted.
             Err(error) if !error.is_connect() => self.send_patiently(post).await?,
+            Ok(reply) if UNANSWERED.contains(&reply.status().as_u16()) => self.send_patiently(post).await?,
             reply => self.accepted(reply).await?,
         };
         self.job_in(reply).await
@@ -116,7 +120,8 @@ impl Api {
         let began = Instant::now();
         loop {
             let reply = copy(&request).send().await;
-            let may_pass = !reply.as_ref().is_ok_and(|reply| !matches!(reply.status().as_u16(), 429 | 502..=504));
+            let status = reply.as_ref().ok().map(|reply| reply.status().as_u16());
+            let may_pass = status.is_none_or(|status| status == 429 || UNANSWERED.contains(&status));
             if !may_pass || began.elapsed() > TO_COME_BACK {
                 return self.accepted(reply).await;
             }

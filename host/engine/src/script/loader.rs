@@ -96,6 +96,17 @@ impl Components for Loader<'_> {
 }
 
 impl Loader<'_> {
+    /// Without the folder, the tenant's own files of the same names would be used in silence.
+    pub(crate) fn check_sent(&self) -> Result<()> {
+        let Some(sent) = self.sent else { return Ok(()) };
+        let why = match space().metadata(sent) {
+            Ok(metadata) if metadata.is_dir() => return Ok(()),
+            Ok(_) => "it is not a folder".into(),
+            Err(error) => cause(&error),
+        };
+        Err(Diagnostic::new(format!("cannot read what was sent with the script, in {}: {why}", sent.display())).into())
+    }
+
     /// Where a column file, a component or a folder of them is.
     pub(crate) fn place(&self, path: &Path) -> PathBuf {
         let sent = self.sent.map(|sent| sent.join(sent_name(path)));

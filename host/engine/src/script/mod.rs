@@ -82,6 +82,7 @@ impl<'a> Session<'a> {
     ) -> Result<Session<'a>> {
         let Script { text, folder, arguments } = *script;
         let loader = Loader { folder, sent: arguments.sent.as_deref(), sandbox, control };
+        loader.check_sent()?;
         let limits = arguments.limits.clone().or_else(|| space().is_confined().then(Default::default));
         let arguments = &Arguments { limits: limits.map(loader::with_usual_limits), ..arguments.clone() };
         let column_files = RefCell::new(Vec::new());
