@@ -33,6 +33,8 @@ impl Ledger {
 
     /// Begins a worker's loan, or raises it. Says whether it could.
     pub fn lend(&mut self, worker: WorkerId, loan: Loan) -> bool {
+        // The tenant's quota may have changed between its workers' starts. Whatever they hold, one can always go on.
+        let is_next_to_end = self.in_order(Some(loan.tenant)).first().is_some_and(|&(first, _)| first == worker);
         let before = self.loans.insert(worker, loan);
         let (all, own) = (self.in_order(None), self.in_order(Some(loan.tenant)));
         // The last eighth is for starting, and for the worker that the others wait for. Of the server's, only a
@@ -42,8 +44,9 @@ impl Ledger {
             Some(_) => (all[0].0 == worker, own[0].0 == worker),
         };
         let part = |pool: u64, may_fill| if may_fill { pool } else { pool / 8 * 7 };
-        let is_safe =
-            can_finish(&all, part(self.total, may_fill_server)) && can_finish(&own, part(loan.quota, may_fill_quota));
+        let quota = own.iter().map(|(_, loan)| loan.quota).fold(0, u64::max);
+        let is_safe = can_finish(&all, part(self.total, may_fill_server))
+            && (is_next_to_end || can_finish(&own, part(quota, may_fill_quota)));
         if !is_safe {
             self.loans.remove(&worker);
             self.loans.extend(before.map(|before| (worker, before)));
@@ -77,7 +80,7 @@ fn can_finish(loans: &[(WorkerId, Loan)], pool: u64) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+    use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 
     fn loan(tenant: TenantId, held: u64) -> Loan {
         Loan { tenant, quota: 64, held, most: 48 }
@@ -97,11 +100,15 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn no_limit_is_passed_and_every_worker_can_end(asks in vec((0..12u64, 1..20u64), 1..100)) {
+        fn no_limit_is_passed_and_every_worker_can_end(
+            asks in vec((0..12u64, 1..20u64), 1..100),
+            quotas in vec(select(vec![32, 64, 64]), 12),
+        ) {
             let mut ledger = Ledger::new(96);
             for (worker, more) in asks {
                 let (tenant, held) = (worker as i64 % 3, ledger.loans.get(&worker).map_or(0, |loan| loan.held));
-                ledger.lend(worker, loan(tenant, (held + more).min(48)));
+                let (quota, most) = (quotas[worker as usize], quotas[worker as usize] / 4 * 3);
+                ledger.lend(worker, Loan { tenant, quota, held: (held + more).min(most), most });
                 let own: u64 = ledger.in_order(Some(tenant)).iter().map(|(_, loan)| loan.held).sum();
                 prop_assert!(ledger.lent() <= 96 && own <= 64);
             }
