@@ -158,5 +158,15 @@ fn a_functions_chatter_is_cut_short_and_hides_no_warning() {
     let job = acme.wait(&acme.submit("LoadUdf 'f.wasm'; Select suspect(n) from 'n.csv' with (on_error = 'skip')"));
     let lines: Vec<_> = job["log"].as_array().unwrap().iter().map(|line| line["text"].as_str().unwrap()).collect();
     assert!(lines.len() < 1000 && lines.contains(&"(later lines are left out)"));
-    assert!(lines.last().unwrap().starts_with("warning: skipped 1 bad row"), "{:?}", lines.last());
+    assert!(lines.last().unwrap().starts_with("skipped 1 bad row"), "{:?}", lines.last());
+    assert_eq!(job["log"][lines.len() - 1]["kind"], "warning");
+}
+
+#[test]
+fn functions_that_are_slow_to_load_are_left_to_the_job_which_shows_it() {
+    let server = Server::start();
+    let acme = server.tenant("acme", &[]);
+    acme.put("slow.wasm", Function::new().with("describe", "(loop (br 0))").build());
+    let id = acme.submit("LoadUdf 'slow.wasm'; Select 1");
+    eventually(|| (acme.job(&id)["progress"]["compiling"] == "slow.wasm").then_some(()));
 }

@@ -176,6 +176,10 @@ impl Console for Terminal {
         let _ = self.beside_bar(|| io::stderr().write_all((weir_spec::printable(line) + "\n").as_bytes()));
     }
 
+    fn warn(&self, warning: &str) {
+        self.log(&format!("warning: {warning}"));
+    }
+
     fn note(&self, note: &str) {
         if !self.quiet {
             self.beside_bar(|| anstream::eprintln!("note: {}", weir_spec::printable(note)));

@@ -64,11 +64,13 @@ pub struct Summary {
     pub peak_memory: u64,
 }
 
-/// Bytes of the scan that is running.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Progress {
+    /// Bytes of the scan that is running.
     pub done: u64,
     pub total: Option<u64>,
+    /// The file of functions that is being loaded, which takes long when it is first compiled.
+    pub compiling: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -87,7 +89,9 @@ pub struct LogLine {
 #[serde(rename_all = "snake_case")]
 pub enum LogKind {
     Note,
-    /// A user's function has logged it, or it is a warning: what `--quiet` does not silence.
+    /// A result lacks some of the input.
+    Warning,
+    /// A user's function has logged it.
     Udf,
 }
 

@@ -23,7 +23,7 @@ use tokio::{
 };
 use weir_engine::{Console, Error, Status};
 use weir_ql::{Diagnostic, parse_type};
-use weir_server::{Column, LogKind, Printed, PrintedKind, Request, State};
+use weir_server::{Column, LogKind, Printed, PrintedKind, Progress, Request, State};
 use weir_spec::Type;
 
 const POLL: Duration = Duration::from_millis(250);
@@ -133,6 +133,7 @@ impl Client<'_> {
             for line in job.log.iter().skip(*lines_shown) {
                 match line.kind {
                     LogKind::Note => self.terminal.note(&line.text),
+                    LogKind::Warning => self.terminal.warn(&line.text),
                     LogKind::Udf => self.terminal.log(&line.text),
                 }
                 *lines_shown += 1;
@@ -141,8 +142,8 @@ impl Client<'_> {
                 return Ok(job);
             }
             if started.elapsed() > LONG_JOB {
-                let (done, total) = job.progress.map_or((0, None), |progress| (progress.done, progress.total));
-                self.terminal.show_progress(done, total, None);
+                let Progress { done, total, compiling } = job.progress.unwrap_or_default();
+                self.terminal.show_progress(done, total, compiling);
             }
         }
     }

@@ -78,7 +78,7 @@ impl<'a> BadRows<'a> {
             let blanked = (blanked > 0).then(|| format!("read bad values as NULL in {}", counted(blanked, "row")));
             // Unlike a note, this is not silenced by `--quiet`.
             console.warn(&format!(
-                "warning: {} of {records}; the first is {first}",
+                "{} of {records}; the first is {first}",
                 dropped.into_iter().chain(blanked).collect::<Vec<_>>().join(", and ")
             ));
         }

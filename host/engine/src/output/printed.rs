@@ -22,11 +22,8 @@ pub trait Console {
     fn note(&self, note: &str);
     /// A line that a user's function has logged.
     fn log(&self, line: &str);
-
     /// Says that a result lacks some of the input. It must not be hidden, as notes and logs may be.
-    fn warn(&self, line: &str) {
-        self.log(line);
-    }
+    fn warn(&self, warning: &str);
 }
 
 pub struct Printed<'a> {

@@ -95,7 +95,7 @@ async fn add(caller: &Caller, key: Option<String>, request: &Request) -> Result<
 
 /// Any other failure is left for the job to meet.
 async fn mistake_in(caller: &Caller, request: Request) -> Option<Problem> {
-    let summary = Errand::start(caller, Task::Check(request)).await.ok()?.end().await.ok()?.summary;
+    let summary = Errand::start(caller, Task::Screen(request)).await.ok()?.end().await.ok()?.summary;
     summary.error.filter(|_| summary.exit_status == Some(WRONG))
 }
 
@@ -115,7 +115,7 @@ pub fn find(caller: &Caller, id: &str) -> Result<Job> {
 fn add_what_is_seen(caller: &Caller, job: &mut Job) {
     if let Some(live) = caller.account.live_job(&job.id).filter(|_| !job.state.has_ended()) {
         let seen = live.seen.lock();
-        job.summary = crate::Summary { error: None, exit_status: None, ..seen.summary };
+        job.summary = crate::Summary { error: None, exit_status: None, ..seen.summary.clone() };
         job.output.log.clone_from(&seen.output.log);
     }
 }

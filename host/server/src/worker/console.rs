@@ -11,7 +11,7 @@ use weir_engine::Console;
 use weir_spec::{Encoding, Type};
 
 const MOST_RESULTS: usize = 1000;
-/// Of weir's own lines, and as much again of functions', so that their chatter hides no warning of skipped rows.
+/// Of each kind of line, so that chatter hides no warning of skipped rows.
 const MOST_LOG_BYTES: usize = 128 << 10;
 
 /// Keeps results in a folder, and tells the server of them and of the log.
@@ -19,7 +19,7 @@ pub struct Reporter<'a> {
     folder: &'a Path,
     results: Cell<usize>,
     current: RefCell<Option<kept::Writer>>,
-    logged: [Cell<usize>; 2],
+    logged: [Cell<usize>; 3],
 }
 
 impl Reporter<'_> {
@@ -28,7 +28,7 @@ impl Reporter<'_> {
     }
 
     fn report(&self, kind: LogKind, text: &str) {
-        let logged = &self.logged[usize::from(kind == LogKind::Note || text.starts_with("warning: "))];
+        let logged = &self.logged[kind as usize];
         let before = logged.replace(logged.get() + text.len() + size_of::<LogLine>());
         if logged.get() <= MOST_LOG_BYTES {
             Report::Log(LogLine { kind, text: text.into() }).send();
@@ -63,6 +63,10 @@ impl Console for Reporter<'_> {
         self.report(LogKind::Note, note);
     }
 
+    fn warn(&self, warning: &str) {
+        self.report(LogKind::Warning, warning);
+    }
+
     fn log(&self, line: &str) {
         self.report(LogKind::Udf, line);
     }
@@ -91,6 +95,8 @@ impl Console for Collector {
     }
 
     fn note(&self, _: &str) {}
+
+    fn warn(&self, _: &str) {}
 
     fn log(&self, _: &str) {}
 }

@@ -27,6 +27,8 @@ pub enum Task {
     /// With the folder for its results.
     Run(Request, PathBuf),
     Check(Request),
+    /// A check that gives up on a long compile. The job can show that one's progress.
+    Screen(Request),
     /// The script is one `Describe`.
     Describe(Request),
     ListTables,

@@ -71,6 +71,7 @@ fn work(order: &Order) -> Result<(), Error> {
     match &order.task {
         Task::Run(request, results) => Engine::start(order)?.run(request, results),
         Task::Check(request) => Engine::start(order)?.check(request),
+        Task::Screen(request) => Engine::start(order)?.screen(request),
         Task::Describe(request) => answer(&Engine::start(order)?.describe(request)?),
         Task::ListTables => answer(&Engine::start(order)?.tables()?),
         Task::Export(kept, format) => limit(order).and_then(|()| export::whole(kept, *format)),
@@ -108,7 +109,10 @@ fn end(order: &Order, result: Result<(), Error>) -> ! {
         Err(Status::Wrong) => WRONG,
         Err(Status::Interrupted) => INTERRUPTED,
     };
-    let script = if let Task::Run(request, _) | Task::Check(request) = &order.task { &request.script[..] } else { "" };
+    let script = match &order.task {
+        Task::Run(request, _) | Task::Check(request) | Task::Screen(request) => &request.script[..],
+        _ => "",
+    };
     let error = result.err().map(|error| match Problem::of(*error.diagnostic, script) {
         Problem { notes, span, .. } if WROTE_TOO_MUCH.load(Ordering::SeqCst) => {
             Problem { notes, span, ..Problem::disk_full(order.quotas.disk) }

@@ -7,12 +7,14 @@ use super::{
 };
 use crate::{Progress, Request};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use std::{path::Path, thread, time::Duration};
+use std::{iter, path::Path, thread, time::Duration};
 use utoipa::ToSchema;
 use weir_engine::{Console, Control, Error, Sandbox, Script, Session, Space};
 use weir_ql::{cursor::in_backticks, script::Arguments, settings::Settings};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
+/// How many of those a submitted script waits for its functions to load.
+const LOOKS_AT_LOADING: usize = 10;
 
 #[derive(Serialize, ToSchema)]
 pub struct Columns {
@@ -84,6 +86,16 @@ impl Engine {
         self.with_session(request, &Reporter::new(Path::new("")), |_| Ok(()))
     }
 
+    pub fn screen(&self, request: &Request) -> Result<(), Error> {
+        let control = self.control;
+        thread::spawn(move || {
+            let looks = iter::repeat_with(|| thread::sleep(PROGRESS_EVERY));
+            looks.filter(|()| control.loading().is_some()).take(LOOKS_AT_LOADING).for_each(drop);
+            control.interrupt();
+        });
+        self.check(request)
+    }
+
     pub fn describe(&self, request: &Request) -> Result<Columns, Error> {
         Ok(Columns { columns: self.rows(request)? })
     }
@@ -124,5 +136,9 @@ impl Engine {
 
 fn report_progress(control: &Control) {
     let (done, total) = control.progress();
-    Report::Progress { progress: Progress { done, total }, bytes_read: control.stats().bytes_read }.send();
+    Report::Progress {
+        progress: Progress { done, total, compiling: control.loading() },
+        bytes_read: control.stats().bytes_read,
+    }
+    .send();
 }

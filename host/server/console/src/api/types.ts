@@ -78,9 +78,9 @@ export interface Job {
   started: string | null;
   ended: string | null;
   error: Problem | null;
-  progress: { done: number; total: number | null } | null;
+  progress: { done: number; total: number | null; compiling: string | null } | null;
   bytes_read: number;
-  log: { kind: "note" | "udf"; text: string }[];
+  log: { kind: "note" | "warning" | "udf"; text: string }[];
   results: Result[];
 }
 

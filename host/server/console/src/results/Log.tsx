@@ -6,7 +6,10 @@ export function Log({ log }: { log: Job["log"] }) {
   return (
     <ul class="log">
       {log.map(({ kind, text }, at) => (
-        <li key={at}>{kind === "note" ? <Message text={text} /> : <samp>{text}</samp>}</li>
+        <li key={at}>
+          {kind === "warning" && <strong>Warning: </strong>}
+          {kind === "udf" ? <samp>{text}</samp> : <Message text={text} />}
+        </li>
       ))}
     </ul>
   );

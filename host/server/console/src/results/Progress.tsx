@@ -5,6 +5,7 @@ import { size } from "../ui/format";
 function titleOf({ job, isOutOfTouch }: Attempt) {
   if (isOutOfTouch) return "The server cannot be reached. Trying again…";
   if (!job) return "Checking the script…";
+  if (job.progress?.compiling) return `Compiling ${job.progress.compiling} for its first use…`;
   return job.state === "queued" ? "Waiting for earlier runs to end…" : "Running…";
 }
 

@@ -48,7 +48,7 @@ function Value({ job, result }: Props) {
 
 /** Notes tell of rows that were passed over, so they are shown beside the figures that they bear on. */
 function MainNote({ job, onShowLog }: { job: Job; onShowLog: () => void }) {
-  const note = job.log.find(({ text }) => text.startsWith("warning: ")) ?? job.log.find(({ kind }) => kind === "note");
+  const note = job.log.find(({ kind }) => kind === "warning") ?? job.log.find(({ kind }) => kind === "note");
   if (!note) return null;
   return (
     <button type="button" class="quiet note" onClick={onShowLog}>
