@@ -111,9 +111,11 @@ fn jobs_wait_their_turn_and_can_be_cancelled_waiting_or_running() {
 fn jobs_are_listed_a_page_at_a_time() {
     let server = Server::start();
     let acme = server.tenant("acme", &[]);
-    let ids = ["1", "2", "3"].map(|script| acme.submit(script));
+    let long = format!("3 -- {}", "é".repeat(2000));
+    let ids = ["1", "2", &long].map(|script| acme.submit(script));
     let first = acme.get("/v1/jobs?limit=2").json();
     assert_eq!(json!([first["jobs"][0]["id"], first["jobs"][1]["id"], first["more"]]), json!([ids[2], ids[1], true]));
+    assert_eq!(first["jobs"][0]["script"], long.chars().take(1000).collect::<String>());
     let rest = acme.get(&format!("/v1/jobs?limit=2&before={}", ids[1])).json();
     assert_eq!(json!([rest["jobs"][0]["script"], rest["jobs"][1], rest["more"]]), json!(["1", null, false]));
 }
@@ -127,6 +129,7 @@ fn a_job_goes_with_its_results_when_it_expires_or_is_purged() {
     assert!([&purged, &expiring].iter().all(|id| acme.wait(id)["expires"].is_string()) && results() == 2);
     acme.delete(&format!("/v1/jobs/{purged}?purge=true")).assert_is(200, &[]);
     assert_eq!((acme.get(&format!("/v1/jobs/{purged}")).status, results()), (404, 1));
+    acme.get(&format!("/v1/jobs?before={purged}")).assert_is(404, &["no such job"]);
     server.admin(&["set", "acme", "--keep", "1s"]).printed();
     eventually(|| (acme.get(&format!("/v1/jobs/{expiring}")).status == 404).then_some(()));
     assert_eq!(results(), 0);
@@ -144,7 +147,7 @@ fn another_tenants_job_is_not_found() {
     for path in [running.clone(), format!("{ended}?purge=true")] {
         other.delete(&format!("/v1/jobs/{path}")).assert_is(404, &[]);
     }
-    assert_eq!(other.get(&format!("/v1/jobs?before={running}")).json()["jobs"], json!([]));
+    other.get(&format!("/v1/jobs?before={running}")).assert_is(404, &[]);
     assert_eq!(json!([acme.job(&ended)["state"], acme.job(&running)["state"]]), json!(["succeeded", "running"]));
 }
 

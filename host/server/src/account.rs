@@ -15,6 +15,8 @@ const DOWNLOADS_AT_ONCE: usize = 2;
 
 pub struct Account {
     tenant: Mutex<Arc<Tenant>>,
+    /// So that no tenant's reads hold up another's.
+    pub store: Arc<Store>,
     pub pace: Arc<Pace>,
     pub disk: Arc<Disk>,
     /// The jobs that have not ended, oldest first. The first few may run.
@@ -30,11 +32,12 @@ pub struct Account {
 }
 
 impl Account {
-    pub fn new(tenant: Tenant, store: Arc<Store>) -> Account {
-        let pace = Arc::new(Pace::new());
+    pub fn new(tenant: Tenant, store: &Store) -> Account {
+        let (store, pace) = (Arc::new(store.with_own_reader()), Arc::new(Pace::new()));
         Account {
             tenant: Mutex::new(tenant.into()),
-            disk: Disk::new(store, pace.clone()),
+            disk: Disk::new(store.clone(), pace.clone()),
+            store,
             pace,
             jobs: Mutex::default(),
             changed: Notify::new(),

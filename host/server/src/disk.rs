@@ -78,6 +78,7 @@ impl Disk {
 
     /// What cannot be measured counts as too much.
     pub async fn measure(self: &Arc<Disk>, tenant: &Tenant) -> u64 {
+        self.pace.wait().await;
         let (disk, tenant, alone) = (self.clone(), tenant.clone(), self.measuring.clone().lock_owned().await);
         blocking(move || {
             let (added, _alone) = (disk.added.load(Relaxed), alone);

@@ -7,29 +7,36 @@ use weir_sandbox::process::thread_time;
 
 /// A tenant's requests may take half a core.
 const TIME_FOR_CPU: u32 = 2;
-/// How far it may be ahead of that, or behind.
+/// How far it may be ahead of that before it waits.
 const SLACK: Duration = Duration::from_secs(1);
+/// More is forgiven, so that no tenant is shut out for long.
+const MOST_DEBT: Duration = Duration::from_secs(10);
 
-/// When it will have paid for all that it has used.
-pub struct Pace(Mutex<Instant>);
+pub struct Pace {
+    /// When it will have paid for all that it has used.
+    paid: Mutex<Instant>,
+    line: tokio::sync::Mutex<()>,
+}
 
 impl Pace {
     pub fn new() -> Pace {
-        Pace(Mutex::new(Instant::now()))
+        Pace { paid: Mutex::new(Instant::now()), line: Default::default() }
     }
 
+    /// Work that is under way may add to the debt meanwhile.
     pub async fn wait(&self) {
-        let owed = self.0.lock().saturating_duration_since(Instant::now());
-        if owed > SLACK {
-            tokio::time::sleep(owed - SLACK).await;
+        let _first_in_line = self.line.lock().await;
+        let too_much = || self.paid.lock().checked_duration_since(Instant::now() + SLACK);
+        while let Some(time) = too_much() {
+            tokio::time::sleep(time).await;
         }
     }
 
     pub fn charge<T>(&self, work: impl FnOnce() -> T) -> T {
         let (before, done) = (thread_time(), work());
         let (cost, now) = ((thread_time() - before) * TIME_FOR_CPU, Instant::now());
-        let mut paid = self.0.lock();
-        *paid = ((*paid).max(now) + cost).min(now + 2 * SLACK);
+        let mut paid = self.paid.lock();
+        *paid = ((*paid).max(now) + cost).min(now + MOST_DEBT);
         done
     }
 

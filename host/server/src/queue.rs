@@ -107,7 +107,7 @@ async fn turn(server: &Server, account: &Account, job: &LiveJob) -> Slot {
 
 async fn run(server: &Arc<Server>, account: &Arc<Account>, job: &LiveJob, slot: Slot) -> Result<()> {
     job.started.get_or_init(Instant::now);
-    let (store, id, tenant) = (server.store.clone(), job.id.clone(), account.tenant());
+    let (store, id, tenant) = (account.store.clone(), job.id.clone(), account.tenant());
     let request = blocking(move || store.start_job(&id).and_then(|()| store.request(&id))).await?;
     let task = Task::Run(request.context("its tenant was removed")?, tenant.results(&job.id));
     let process = Process::start(server, account, slot, task, tenant.quotas.timeout()).await?;

@@ -33,7 +33,8 @@ pub struct Options {
 }
 
 pub struct Server {
-    pub store: Arc<Store>,
+    /// Every request finds its token here, so only short reads may use it.
+    pub store: Store,
     pub scheduler: Arc<Scheduler>,
     pub audit: Audit,
     pub metrics: Metrics,
@@ -49,8 +50,7 @@ impl Server {
     /// Takes a tenant as the store has just given it.
     pub fn account(&self, tenant: Tenant) -> Arc<Account> {
         let mut accounts = self.accounts.lock();
-        let account =
-            accounts.entry(tenant.id).or_insert_with(|| Account::new(tenant.clone(), self.store.clone()).into());
+        let account = accounts.entry(tenant.id).or_insert_with(|| Account::new(tenant.clone(), &self.store).into());
         account.refresh(tenant);
         account.clone()
     }
@@ -85,7 +85,7 @@ pub fn serve(options: &Options) -> Result<()> {
 
 async fn run(options: &Options) -> Result<()> {
     let listener = Listener::bind(options).await?;
-    let store = Arc::new(Store::open(&options.data)?);
+    let store = Store::open(&options.data)?;
     let alone = File::open(store.data())?;
     alone.try_lock().ok().with_context(|| format!("another server is using {}", options.data.display()))?;
     let server = Arc::new(Server {

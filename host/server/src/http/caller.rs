@@ -4,6 +4,7 @@ use super::refusal::{Refusal, Result};
 use crate::{
     Tenant,
     account::{Account, REQUESTS_AT_ONCE},
+    blocking,
     server::Server,
 };
 use axum::{
@@ -25,6 +26,15 @@ pub struct Caller {
     /// The name of the token.
     pub token: String,
     _under_way: Arc<OwnedSemaphorePermit>,
+}
+
+impl Caller {
+    /// For what waits for a disk or a store. It is charged to the tenant, and counts among its requests until it has
+    /// ended, even if the client has gone.
+    pub async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&Caller) -> T + Send + 'static) -> T {
+        let caller = self.clone();
+        blocking(move || caller.account.pace.charge(|| work(&caller))).await
+    }
 }
 
 pub async fn identify(

@@ -6,7 +6,6 @@ use super::{
     refusal::Result,
     upload::Content,
 };
-use crate::blocking;
 use axum::{
     Extension, Json,
     body::Body,
@@ -72,25 +71,26 @@ pub async fn list_files(Extension(caller): Extension<Caller>, Query(listing): Qu
     }
     // A listing is whole in memory before it is cut to a page.
     let place = caller.account.looks.clone().acquire_owned().await;
-    blocking(move || {
-        let (space, _place) = (space(&caller.tenant)?, place);
-        let entries = caller.account.pace.charge(|| space.entries(&folder));
-        let shown = (entries.map_err(|error| cannot("list", &folder, &error))?.into_iter())
-            .filter(|entry| listing.hidden == Some(true) || !entry.name.starts_with('.'))
-            .filter(|entry| listing.after.as_ref().is_none_or(|after| entry.name > *after));
-        let mut shown = shown.map(|weir_engine::Entry { name, size, modified }| {
-            let kind = match size {
-                Some(_) => EntryKind::File,
-                None if folder.is_empty() && space.mount_of(&name).is_some() => EntryKind::Mount,
-                None => EntryKind::Folder,
-            };
-            let path = if folder.is_empty() { name.clone() } else { format!("{folder}/{name}") };
-            Entry { name, path, kind, size, modified: modified.and_then(shown_time) }
-        });
-        let files = shown.by_ref().take(listing.limit.unwrap_or(MOST_LISTED).min(MOST_LISTED)).collect();
-        Ok(Json(Files { files, more: shown.next().is_some() }))
-    })
-    .await
+    caller
+        .blocking(move |caller| {
+            let (space, _place) = (space(&caller.tenant)?, place);
+            let entries = space.entries(&folder);
+            let shown = (entries.map_err(|error| cannot("list", &folder, &error))?.into_iter())
+                .filter(|entry| listing.hidden == Some(true) || !entry.name.starts_with('.'))
+                .filter(|entry| listing.after.as_ref().is_none_or(|after| entry.name > *after));
+            let mut shown = shown.map(|weir_engine::Entry { name, size, modified }| {
+                let kind = match size {
+                    Some(_) => EntryKind::File,
+                    None if folder.is_empty() && space.mount_of(&name).is_some() => EntryKind::Mount,
+                    None => EntryKind::Folder,
+                };
+                let path = if folder.is_empty() { name.clone() } else { format!("{folder}/{name}") };
+                Entry { name, path, kind, size, modified: modified.and_then(shown_time) }
+            });
+            let files = shown.by_ref().take(listing.limit.unwrap_or(MOST_LISTED).min(MOST_LISTED)).collect();
+            Ok(Json(Files { files, more: shown.next().is_some() }))
+        })
+        .await
 }
 
 /// A mounted file may claim any time, and only some can be written.
@@ -108,15 +108,16 @@ fn shown_time(time: SystemTime) -> Option<String> {
 )]
 pub async fn download_file(Extension(caller): Extension<Caller>, Path(path): Path<String>) -> Result<Response> {
     paths::check(&path)?;
-    let tenant = caller.tenant.clone();
-    let (size, file) =
-        blocking(move || space(&tenant)?.read(&path).map_err(|error| cannot("read", &path, &error))).await?;
-    let chunks = stream::try_unfold((file.take(size), caller), |(mut file, caller)| {
-        blocking(move || {
+    let open = move |caller: &Caller| space(&caller.tenant)?.read(&path).map_err(|error| cannot("read", &path, &error));
+    let (size, file) = caller.blocking(open).await?;
+    let chunks = stream::try_unfold((file.take(size), caller), async |(mut file, caller)| {
+        caller.account.pace.wait().await;
+        let read = move |caller: &Caller| {
             let mut chunk = Vec::with_capacity(file.limit().min(CHUNK_BYTES) as usize);
             let len = file.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)?;
-            io::Result::Ok((len > 0).then_some((chunk, (file, caller))))
-        })
+            io::Result::Ok((len > 0).then(|| (chunk, (file, caller.clone()))))
+        };
+        caller.blocking(read).await
     });
     let headers = [
         (header::CONTENT_TYPE, "application/octet-stream"),
@@ -140,14 +141,15 @@ pub async fn delete_file(
     Path(path): Path<String>,
     Query(Deleting { recursive }): Query<Deleting>,
 ) -> Result<StatusCode> {
-    blocking(move || match delete(&own_folder(&caller.tenant, &path)?, &path, recursive == Some(true)) {
-        Ok(()) => Ok(StatusCode::NO_CONTENT),
-        Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => {
-            Err(cannot("delete", &path, &error).hint("to delete all that it holds, add ?recursive=true"))
-        }
-        Err(error) => Err(cannot("delete", &path, &error)),
-    })
-    .await
+    caller
+        .blocking(move |caller| match delete(&own_folder(&caller.tenant, &path)?, &path, recursive == Some(true)) {
+            Ok(()) => Ok(StatusCode::NO_CONTENT),
+            Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => {
+                Err(cannot("delete", &path, &error).hint("to delete all that it holds, add ?recursive=true"))
+            }
+            Err(error) => Err(cannot("delete", &path, &error)),
+        })
+        .await
 }
 
 fn delete(folder: &Dir, path: &str, recursive: bool) -> io::Result<()> {

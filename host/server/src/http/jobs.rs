@@ -6,7 +6,7 @@ use super::{
     incoming::read_request,
     refusal::{Refusal, Result},
 };
-use crate::{Job, Problem, Request, blocking, job::WRONG, queue, store::Added, usage::BLOCK, worker::Task};
+use crate::{Job, Problem, Request, job::WRONG, queue, store::Added, usage::BLOCK, worker::Task};
 use axum::{
     Extension, Json,
     body::Body,
@@ -44,17 +44,20 @@ pub async fn submit(
     body: Body,
 ) -> Result<(StatusCode, Json<Job>)> {
     let (request, key) = (read_request(body).await?, idempotency_key(&headers)?);
-    let added = match caller.server.store.job_with_key(&caller.tenant, key.as_deref())? {
+    let sought = key.clone();
+    let known = caller.blocking(move |caller| caller.account.store.job_with_key(&caller.tenant, sought.as_deref()));
+    let added = match known.await? {
         Some(id) => Added::Before(id),
         None => add(&caller, key, &request).await?,
     };
-    match added {
-        Added::QueueFull => Err(queue_full(&caller)),
-        Added::Before(id) if caller.server.store.request(&id)?.is_some_and(|before| before != request) => {
+    let answer = move |caller: &Caller| match added {
+        Added::QueueFull => Err(queue_full(caller)),
+        Added::Before(id) if caller.account.store.request(&id)?.is_some_and(|before| before != request) => {
             Err(Refusal::new(StatusCode::CONFLICT, "this Idempotency-Key came with another request before"))
         }
-        Added::New(id) | Added::Before(id) => Ok((StatusCode::ACCEPTED, Json(find(&caller, &id)?))),
-    }
+        Added::New(id) | Added::Before(id) => Ok((StatusCode::ACCEPTED, Json(find(caller, &id)?))),
+    };
+    caller.blocking(answer).await
 }
 
 fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
@@ -79,18 +82,19 @@ async fn add(caller: &Caller, key: Option<String>, request: &Request) -> Result<
         return Err(Refusal::of(StatusCode::BAD_REQUEST, mistake));
     }
     // All of this happens, even if the client hangs up.
-    blocking(move || {
-        let added = server.store.add_job(&tenant, key.as_deref(), &request)?;
-        if let Added::New(id) = &added {
-            account.disk.add(bytes);
-            let script: String = request.script.chars().take(10_000).collect();
-            let details = json!({"job": id, "token": token, "script": script, "params": request.params});
-            server.audit.record("job_submitted", Some(&tenant), details);
-            queue::enqueue(&server, &account, id.clone());
-        }
-        Ok(added)
-    })
-    .await
+    caller
+        .blocking(move |_| {
+            let added = server.store.add_job(&tenant, key.as_deref(), &request)?;
+            if let Added::New(id) = &added {
+                account.disk.add(bytes);
+                let script: String = request.script.chars().take(10_000).collect();
+                let details = json!({"job": id, "token": token, "script": script, "params": request.params});
+                server.audit.record("job_submitted", Some(&tenant), details);
+                queue::enqueue(&server, &account, id.clone());
+            }
+            Ok(added)
+        })
+        .await
 }
 
 /// Any other failure is left for the job to meet.
@@ -105,9 +109,13 @@ fn queue_full(caller: &Caller) -> Refusal {
         .hint("wait for a job to end, or cancel one")
 }
 
-pub fn find(caller: &Caller, id: &str) -> Result<Job> {
-    let job = caller.server.store.job(&caller.tenant, id)?;
-    let mut job = job.ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "there is no such job, or it has expired"))?;
+fn no_such_job() -> Refusal {
+    Refusal::new(StatusCode::NOT_FOUND, "there is no such job, or it has expired")
+}
+
+/// It blocks.
+fn find(caller: &Caller, id: &str) -> Result<Job> {
+    let mut job = caller.account.store.job(&caller.tenant, id)?.ok_or_else(no_such_job)?;
     add_what_is_seen(caller, &mut job);
     Ok(job)
 }
@@ -140,7 +148,8 @@ pub struct Jobs {
 #[utoipa::path(get, path = "/v1/jobs", params(Listing), responses((status = OK, body = Jobs)))]
 pub async fn list_jobs(Extension(caller): Extension<Caller>, Query(listing): Query<Listing>) -> Result<Json<Jobs>> {
     let limit = listing.limit.unwrap_or(50).min(MOST_LISTED);
-    let mut jobs = caller.server.store.jobs(&caller.tenant, listing.before.as_deref(), limit + 1)?;
+    let list = move |caller: &Caller| caller.account.store.jobs(&caller.tenant, listing.before.as_deref(), limit + 1);
+    let mut jobs = caller.blocking(list).await?.ok_or_else(no_such_job)?;
     let more = jobs.len() > limit as usize;
     jobs.truncate(limit as usize);
     for job in &mut jobs {
@@ -171,7 +180,7 @@ pub async fn show_job(
     if let Some(live) = caller.account.live_job(&id).filter(|_| wait > 0.0) {
         let _ = timeout(Duration::from_secs_f64(wait.min(LONGEST_WAIT.as_secs_f64())), live.ended.cancelled()).await;
     }
-    find(&caller, &id).map(Json)
+    caller.blocking(move |caller| find(caller, &id)).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -189,19 +198,19 @@ pub async fn cancel_job(
     Query(Purging { purge }): Query<Purging>,
 ) -> Result<Json<Job>> {
     if purge == Some(true) {
-        let job = find_ended(&caller, &id)?;
-        blocking(move || queue::delete(&caller.server, &caller.tenant, &[id])).await?;
+        let job = find_ended(&caller, id.clone()).await?;
+        caller.blocking(move |caller| queue::delete(&caller.server, &caller.tenant, &[id])).await?;
         return Ok(Json(job));
     }
     if let Some(live) = caller.account.live_job(&id) {
         live.cancel.cancel();
         let _ = timeout(WAIT_FOR_CANCEL, live.ended.cancelled()).await;
     }
-    find(&caller, &id).map(Json)
+    caller.blocking(move |caller| find(caller, &id)).await.map(Json)
 }
 
-pub fn find_ended(caller: &Caller, id: &str) -> Result<Job> {
-    match find(caller, id)? {
+pub async fn find_ended(caller: &Caller, id: String) -> Result<Job> {
+    match caller.blocking(move |caller| find(caller, &id)).await? {
         job if job.state.has_ended() => Ok(job),
         job => Err(Refusal::new(StatusCode::CONFLICT, format!("the job is still {}", job.state.name()))),
     }

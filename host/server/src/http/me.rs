@@ -34,14 +34,15 @@ struct Mounted {
 /// Say whose token this is, with the tenant's quotas and usage
 #[utoipa::path(get, path = "/v1/me", responses((status = OK, body = Me)))]
 pub async fn me(Extension(caller): Extension<Caller>) -> Result<Json<Me>> {
-    let Caller { server, account, tenant, .. } = &caller;
+    let Caller { account, tenant, .. } = &caller;
     let (disk, (queued, running)) = (account.disk.measure(tenant).await, account.load());
+    let used = caller.blocking(|caller| caller.account.store.used_by(&caller.tenant)).await?;
     let mounts = tenant.mounts.iter().map(|mount| Mounted { name: mount.name.clone(), read_only: mount.read_only });
     Ok(Json(Me {
         name: tenant.name.clone(),
         version: env!("CARGO_PKG_VERSION"),
         quotas: tenant.quotas.clone(),
-        usage: Usage { disk, queued, running, used: server.store.used_by(tenant)? },
+        usage: Usage { disk, queued, running, used },
         mounts: mounts.collect(),
     }))
 }

@@ -30,7 +30,8 @@ pub fn space(tenant: &Tenant) -> Result<Space> {
 /// For changing `path`: the tenant's own folder, which no path or link can lead out of.
 pub fn own_folder(tenant: &Tenant, path: &str) -> Result<Dir> {
     check(path)?;
-    if let Some(mount) = space(tenant)?.mount_of(path) {
+    // No mount is opened for this, since one may hang.
+    if let Some(mount) = tenant.mounts.iter().find(|mount| path.split('/').next() == Some(&mount.name)) {
         let limit = if mount.read_only { "which is read-only" } else { "which only scripts can write to" };
         return Err(Refusal::new(StatusCode::FORBIDDEN, format!("`{}` is a mount, {limit}", mount.name)));
     }

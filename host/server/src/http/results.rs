@@ -30,8 +30,8 @@ pub struct Which {
     n: usize,
 }
 
-fn kept(caller: &Caller, Which { id, n }: &Which) -> Result<Kept> {
-    let job = find_ended(caller, id)?;
+async fn kept(caller: &Caller, Which { id, n }: &Which) -> Result<Kept> {
+    let job = find_ended(caller, id.clone()).await?;
     let results = weir_ql::counted(job.output.results.len(), "result");
     let Some(printed) = job.output.results.into_iter().find(|printed| printed.number == *n) else {
         return Err(Refusal::new(StatusCode::NOT_FOUND, format!("there is no result {n}: the job printed {results}")));
@@ -62,7 +62,7 @@ pub async fn download_result(
     Path(which): Path<Which>,
     Query(Download { format }): Query<Download>,
 ) -> Result<Response> {
-    let kept = kept(&caller, &which)?;
+    let kept = kept(&caller, &which).await?;
     let format = if kept.printed.kind == PrintedKind::Value { Format::Json } else { format.unwrap_or_default() };
     let (extension, media_type) = match format {
         Format::Csv => ("csv", "text/csv; charset=utf-8"),
@@ -94,5 +94,5 @@ pub async fn show_rows(
     Query(Rows { offset, limit }): Query<Rows>,
 ) -> Result<Response> {
     let (offset, limit) = (offset.unwrap_or(0), limit.unwrap_or(100).min(MOST_ROWS));
-    ask(&caller, Task::Page { of: kept(&caller, &which)?, offset, limit }).await
+    ask(&caller, Task::Page { of: kept(&caller, &which).await?, offset, limit }).await
 }

@@ -6,7 +6,7 @@ use super::{
     paths::{cannot, own_folder},
     refusal::{Refusal, Result},
 };
-use crate::{Problem, blocking, usage::BLOCK};
+use crate::{Problem, usage::BLOCK};
 use axum::{Extension, Json, body::Body, extract::Path, http::StatusCode};
 use cap_std::{ambient_authority, fs::Dir};
 use serde::Serialize;
@@ -51,7 +51,10 @@ pub async fn upload_file(
     let folders = BLOCK * path.split('/').count() as u64;
     need_room(&caller, incoming.announced.saturating_add(folders)).await?;
     let (received, target) = (receive(&caller, &mut incoming, &path).await?, path.clone());
-    blocking(move || move_into(&folder, &received, &target)).await.map_err(|error| cannot("write", &path, &error))?;
+    caller
+        .blocking(move |_| move_into(&folder, &received, &target))
+        .await
+        .map_err(|error| cannot("write", &path, &error))?;
     caller.account.disk.add(folders);
     Ok((StatusCode::CREATED, Json(Uploaded { path, size: incoming.received })))
 }

@@ -26,6 +26,7 @@ impl FromSql for State {
     }
 }
 
+const LISTED_CHARACTERS: usize = 1000;
 const BY_KEY: &str = "SELECT id FROM jobs WHERE tenant = ? AND idempotency_key = ?";
 
 impl Store {
@@ -41,10 +42,12 @@ impl Store {
         }
         let (id, arguments) = (random_hex::<16>(), Json(Request { script: String::new(), ..request.clone() }));
         let (summary, output) = (Json(Summary::default()), Json(Output::default()));
+        let script_start: String = request.script.chars().take(LISTED_CHARACTERS).collect();
         transaction.execute(
-            "INSERT INTO jobs (id, tenant, idempotency_key, state, submitted, summary, arguments, script, output)
-             VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?)",
-            params![id, tenant.id, key, now(), summary, arguments, request.script, output],
+            "INSERT INTO jobs (id, tenant, idempotency_key, state, submitted, summary, script_start, arguments, script,
+                               output)
+             VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?)",
+            params![id, tenant.id, key, now(), summary, script_start, arguments, request.script, output],
         )?;
         transaction.commit()?;
         Ok(Added::New(id))
@@ -81,13 +84,14 @@ impl Store {
         self.row("SELECT * FROM jobs WHERE tenant = ? AND id = ?", params![tenant.id, id], read)
     }
 
-    /// The newest first, with their scripts cut short and without their output.
-    pub(crate) fn jobs(&self, tenant: &Tenant, before: Option<&str>, limit: u32) -> Result<Vec<Job>> {
-        let sql = "SELECT id, state, submitted, started, ended, summary, arguments, substr(script, 1, 1000) AS script
-                   FROM jobs WHERE tenant = ?1
-                   AND number < iif(?2 IS NULL, 1e18, (SELECT number FROM jobs WHERE tenant = ?1 AND id = ?2))
-                   ORDER BY number DESC LIMIT ?3";
-        self.rows(sql, params![tenant.id, before, limit], |row| read_job(row, tenant))
+    /// The newest first, with their scripts cut short and without their output. `None` if there is no job `before`.
+    pub(crate) fn jobs(&self, tenant: &Tenant, before: Option<&str>, limit: u32) -> Result<Option<Vec<Job>>> {
+        let sql = "SELECT number FROM jobs WHERE tenant = ? AND id = ?";
+        let number_of = |id| self.row(sql, params![tenant.id, id], |row| row.get(0));
+        let Some(before) = before.map_or(Ok(Some(i64::MAX)), number_of)? else { return Ok(None) };
+        let sql = "SELECT id, state, submitted, started, ended, summary, arguments, script_start AS script
+                   FROM jobs WHERE tenant = ? AND number < ? ORDER BY number DESC LIMIT ?";
+        self.rows(sql, params![tenant.id, before, limit], |row| read_job(row, tenant)).map(Some)
     }
 
     pub(crate) fn request(&self, id: &str) -> Result<Option<Request>> {
@@ -115,7 +119,7 @@ impl Store {
         let sql = "SELECT coalesce(sum(octet_length(summary) + octet_length(arguments) + octet_length(script)
                                        + octet_length(output) + 200), 0) AS bytes
                    FROM jobs WHERE tenant = ?";
-        // A tenant may have many, and the shared reader must stay free for the next request.
+        // A tenant may have many, and its reader must stay free for its next request.
         Ok(self.connect()?.query_row(sql, [tenant.id], |row| count(row, "bytes"))?)
     }
 }

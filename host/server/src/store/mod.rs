@@ -17,6 +17,7 @@ use std::{
     fs::{DirBuilder, File},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
+    sync::Arc,
     time::{Duration, UNIX_EPOCH},
 };
 
@@ -25,9 +26,9 @@ const DATABASE: &str = "state.sqlite";
 pub struct Store {
     data: PathBuf,
     /// Each of its commits waits for the disk.
-    writer: Mutex<Connection>,
-    /// Never waits for a commit.
-    reader: Mutex<Connection>,
+    writer: Arc<Mutex<Connection>>,
+    /// Never waits for a commit. It is opened by the first read.
+    reader: Mutex<Option<Connection>>,
 }
 
 impl Store {
@@ -38,11 +39,10 @@ impl Store {
             let data = data.canonicalize()?;
             // The folder may be older, and open to others. SQLite gives its other files the mode of this one.
             let _ = File::options().write(true).create_new(true).mode(0o600).open(data.join(DATABASE));
-            let connect = || Connection::open(data.join(DATABASE));
-            let mut writer = connect()?;
+            let mut writer = Connection::open(data.join(DATABASE))?;
             writer.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
             schema::migrate(&mut writer, schema::MIGRATIONS)?;
-            anyhow::Ok(Store { writer: Mutex::new(writer), reader: Mutex::new(connect()?), data })
+            anyhow::Ok(Store { writer: Mutex::new(writer).into(), reader: Mutex::default(), data })
         };
         open().with_context(|| format!("cannot use the data folder {}", data.display()))
     }
@@ -51,6 +51,11 @@ impl Store {
     pub fn open_existing(data: &Path) -> Result<Store> {
         ensure!(data.join(DATABASE).exists(), "{} is not a server's data folder", data.display());
         Store::open(data)
+    }
+
+    /// Its reads neither wait for this one's, nor hold them up.
+    pub(crate) fn with_own_reader(&self) -> Store {
+        Store { data: self.data.clone(), writer: self.writer.clone(), reader: Mutex::default() }
     }
 
     pub(crate) fn data(&self) -> &Path {
@@ -62,7 +67,9 @@ impl Store {
     }
 
     fn rows<T>(&self, sql: &str, params: impl Params, read: impl Fn(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
-        Ok(self.reader.lock().prepare(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+        let mut reader = self.reader.lock();
+        let connection = reader.take().map_or_else(|| self.connect(), Ok)?;
+        Ok(reader.insert(connection).prepare(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
     }
 
     fn row<T>(&self, sql: &str, params: impl Params, read: impl Fn(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
@@ -104,4 +111,14 @@ fn now() -> i64 {
 
 fn shown(time: i64) -> String {
     humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(time.unsigned_abs())).to_string()
+}
+
+#[test]
+fn one_readers_work_holds_up_no_other() {
+    let data = tempfile::tempdir().unwrap();
+    let shared = Store::open(data.path()).unwrap();
+    let own = shared.with_own_reader();
+    own.add_tenant("acme", &Default::default(), &[]).unwrap();
+    let meanwhile = own.row("SELECT name FROM tenants", [], |_| Ok(shared.tenants().unwrap().len()));
+    assert_eq!(meanwhile.unwrap(), Some(1));
 }

@@ -32,6 +32,7 @@ pub const MIGRATIONS: &[&str] = &["
         started INTEGER,
         ended INTEGER,
         summary TEXT NOT NULL,
+        script_start TEXT NOT NULL,
         arguments TEXT NOT NULL,
         script TEXT NOT NULL,
         output TEXT NOT NULL,
