@@ -122,3 +122,23 @@ fn functions_are_compiled_after_the_binary_is_replaced() {
     acme.put_function("f.wasm", "");
     assert_eq!(acme.run("LoadUdf 'f.wasm'; Select suspect(n) as n from 'one.csv'"), "n\n1\n");
 }
+
+#[test]
+fn a_revoked_tokens_number_is_not_given_again() {
+    let server = Server::start();
+    server.tenant("acme", &[]);
+    server.admin(&["token", "acme", "--revoke", "token-1"]).printed();
+    server.admin(&["token", "acme", "--name", "token-2"]).printed();
+    server.admin(&["token", "acme"]).assert_ends(0, &["`token-3`"]);
+}
+
+#[test]
+fn no_mount_shows_the_servers_own_files() {
+    let folder = Folder::new().with("logs/.keep", "").with("shared/.keep", "");
+    let mut server = Server::in_folder(folder, &["--audit-log", "logs/audit.jsonl"]);
+    server.tenant("acme", &["--mount", "shared=shared"]);
+    server.admin(&["set", "acme", "--mount", "logs=logs:ro"]).assert_ends(2, &["it would show the audit log"]);
+    server.process.kill().and_then(|()| server.process.wait()).unwrap();
+    let served = Outcome::of(serve(&server.folder, WEIR, "127.0.0.1:0").env("WEIR_CACHE", "shared/cache"));
+    served.assert_ends(2, &["`acme`", "it would show the cache"]);
+}

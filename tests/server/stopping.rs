@@ -26,7 +26,8 @@ fn after_a_kill_queued_jobs_run_and_no_insert_runs_twice() {
     let acme = with_table(&server);
     let ended = acme.submit("Select 'kept' as word");
     let running = acme.start(&format!("Insert into hit Select 1 as n; Select n from hit; {ENDLESS}"));
-    eventually(|| server.folder.path().join("data/tenants/acme.1/results").join(&running).exists().then_some(()));
+    let results = server.folder.path().join("data/tenants/acme.1/results").join(&running);
+    eventually(|| results.exists().then_some(()));
     let queued = [2, 3].map(|n| acme.submit(&format!("Insert into hit Select {n} as n")));
     assert_eq!(workers(&server), 1);
     server.signal(Signal::KILL);
@@ -35,6 +36,7 @@ fn after_a_kill_queued_jobs_run_and_no_insert_runs_twice() {
     server.restart();
     assert!(queued.iter().all(|id| acme.wait(id)["state"] == "succeeded"));
     assert_eq!(acme.job(&running)["error"]["message"], "the server stopped while this was running");
+    assert!(!results.exists());
     assert_eq!(acme.run("Select n from hit order by n"), "n\n1\n2\n3\n");
     assert_eq!(acme.get(&format!("/v1/jobs/{ended}/results/1")).text(), "word\nkept\n");
 }
@@ -81,6 +83,17 @@ fn removing_a_tenant_stops_its_jobs() {
     let server = Server::start();
     server.tenant("acme", &[]).with_endless().start(ENDLESS);
     server.admin(&["remove", "acme", "--purge"]).printed();
-    eventually(|| (workers(&server) == 0).then_some(()));
+    assert_eq!(workers(&server), 0);
     assert_eq!(server.folder.path().join("data/tenants").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_backup_that_lost_the_empty_folders_still_serves() {
+    let mut server = Server::start();
+    let acme = server.tenant("acme", &[]);
+    server.signal(Signal::TERM);
+    fs::remove_dir_all(server.folder.path().join("data/tenants")).unwrap();
+    server.restart();
+    acme.put("n.csv", "n\n1\n");
+    assert_eq!(acme.run("Select n from 'n.csv'"), "n\n1\n");
 }

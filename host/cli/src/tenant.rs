@@ -189,9 +189,7 @@ pub fn run(command: &TenantCommand) -> Result<()> {
 
 /// Only the token goes to standard output, for a script to take.
 fn new_token(store: &Store, tenant: &Tenant, name: Option<&str>) -> Result<String> {
-    let taken = store.tokens(tenant)?;
-    let mut free = (taken.len() + 1..).map(|number| format!("token-{number}")).filter(|name| !taken.contains(name));
-    let name = name.map(String::from).or_else(|| free.next()).unwrap_or_default();
+    let name = name.map_or_else(|| store.next_token_name(tenant), |name| Ok(name.into()))?;
     let token = store.add_token(tenant, &name)?;
     anstream::eprintln!("This is the token `{name}` of `{}`. It cannot be shown again.", tenant.name);
     Ok(token)
@@ -204,8 +202,7 @@ fn remove(named: &Named, purge: bool) -> Result<String> {
     if !purge {
         return Ok(format!("Removed `{}`. Its files stay in {folder}.", tenant.name));
     }
-    std::fs::remove_dir_all(&tenant.folder)
-        .with_context(|| format!("the tenant is removed, but not all of {folder}"))?;
+    tenant.purge().with_context(|| format!("the tenant is removed, but not all of {folder}"))?;
     Ok(format!("Removed `{}`, and its files.", tenant.name))
 }
 

@@ -45,6 +45,11 @@ fn warn(error: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "warning: {error:#}");
 }
 
+fn private_folder(path: &std::path::Path) -> std::io::Result<()> {
+    use std::os::unix::fs::DirBuilderExt;
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
 fn random_hex<const BYTES: usize>() -> String {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("the system has random numbers");

@@ -55,6 +55,8 @@ pub fn recover(server: &Arc<Server>, account: &Arc<Account>) -> Result<()> {
         }
         let (mut seen, (exit_status, problem)) = (Seen::default(), Stop::Shutdown.explain(&tenant));
         seen.summary.fail(exit_status, problem);
+        // Which of them were whole is not known.
+        delete_results(&tenant, &id).unwrap_or_else(warn);
         record_end(server, &tenant, &id, &seen, Duration::ZERO)?;
     }
     Ok(())
@@ -131,11 +133,13 @@ fn record_end(server: &Server, tenant: &Tenant, id: &str, seen: &Seen, time: Dur
 
 /// Deletes jobs that have ended, with their results.
 pub fn delete(server: &Server, tenant: &Tenant, ids: &[String]) -> Result<()> {
-    for id in ids {
-        match fs::remove_dir_all(tenant.results(id)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
-            _ => {}
-        }
-    }
+    ids.iter().try_for_each(|id| delete_results(tenant, id))?;
     server.store.delete_jobs(ids)
+}
+
+fn delete_results(tenant: &Tenant, id: &str) -> io::Result<()> {
+    match fs::remove_dir_all(tenant.results(id)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other,
+    }
 }

@@ -9,7 +9,7 @@ use crate::{
     process, queue,
     scheduler::{Scheduler, TICK},
     tenant::TenantId,
-    upkeep,
+    upkeep, warn,
 };
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
@@ -99,10 +99,17 @@ async fn run(options: &Options) -> Result<()> {
         store,
     });
     process::warm(&server.kernel_cache).await.context("cannot run a script")?;
+    let key = options.tls.as_ref().map(|(_, key)| key);
+    let private = [
+        ("the audit log", options.audit_log.as_ref()),
+        ("the TLS key", key),
+        ("the cache", Some(&server.kernel_cache)),
+    ];
+    server.store.keep_from_mounts(private.into_iter().filter_map(|(what, path)| Some((what, path?.as_path()))))?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let mut told_to_stop = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
     for tenant in server.store.tenants()? {
-        upkeep::clear_scratch(&tenant)?;
+        upkeep::prepare_folders(&tenant).unwrap_or_else(warn);
         queue::recover(&server, &server.account(tenant))?;
     }
     tokio::spawn(upkeep::forever(server.clone()));

@@ -1,7 +1,11 @@
 //! A tenant, as the operator has set it up.
 
+use crate::private_folder;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::{
+    fs::{self, File},
+    io,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -77,6 +81,26 @@ impl Quotas {
 impl Tenant {
     pub(crate) fn folder_in(data: &Path, name: &str, id: TenantId) -> PathBuf {
         data.join("tenants").join(format!("{name}.{id}"))
+    }
+
+    pub(crate) fn make_folders(&self) -> Result<()> {
+        let make =
+            |folder: PathBuf| private_folder(&folder).with_context(|| format!("cannot make {}", folder.display()));
+        make(self.files()).and_then(|()| make(self.scratch()))
+    }
+
+    /// Keeps `purge` waiting for as long as the file is open.
+    pub(crate) fn hold_folder(&self) -> io::Result<File> {
+        let folder = File::open(&self.folder)?;
+        folder.try_lock_shared()?;
+        Ok(folder)
+    }
+
+    /// Deletes all that a removed tenant has on disk, once a running server has stopped its workers.
+    pub fn purge(&self) -> io::Result<()> {
+        let folder = File::open(&self.folder)?;
+        folder.lock()?;
+        fs::remove_dir_all(&self.folder)
     }
 
     /// The only one of its folders that its paths can name.

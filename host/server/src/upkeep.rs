@@ -57,8 +57,9 @@ fn delete_old_sent_files(tenant: &Tenant) -> io::Result<()> {
     Ok(())
 }
 
-/// Deletes the uploads that the last server did not finish.
-pub fn clear_scratch(tenant: &Tenant) -> Result<()> {
+/// Deletes the uploads that the last server did not finish. A backup may have lost the folders that were empty.
+pub fn prepare_folders(tenant: &Tenant) -> Result<()> {
+    tenant.make_folders()?;
     let clear = || fs::read_dir(tenant.scratch())?.try_for_each(|entry| fs::remove_file(entry?.path()));
     clear().with_context(|| format!("cannot clear {}", tenant.scratch().display()))
 }

@@ -18,7 +18,7 @@ use crate::{
 };
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal};
-use std::{io, sync::Arc, time::Duration};
+use std::{fs::File, io, sync::Arc, time::Duration};
 use stop::MOST_REPORTED;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -44,6 +44,7 @@ pub struct Process {
     account: Arc<Account>,
     /// As it was when the worker started.
     tenant: Arc<Tenant>,
+    _folder: File,
     /// Only a job can fill the disk. A tenant whose disk is full can still look and download.
     is_job: bool,
     sample: Sample,
@@ -65,6 +66,7 @@ impl Process {
         time: Duration,
     ) -> io::Result<Process> {
         let (tenant, is_job) = (account.tenant(), matches!(task, Task::Run(..)));
+        let _folder = tenant.hold_folder()?;
         let order = Order {
             task,
             files: tenant.files(),
@@ -86,6 +88,7 @@ impl Process {
             slot,
             account,
             tenant,
+            _folder,
             is_job,
             sample,
             ticks,

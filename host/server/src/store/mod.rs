@@ -1,11 +1,13 @@
 //! Tenants, tokens and jobs, in SQLite. The server and `weir tenant` may have it open at once.
 
 mod jobs;
+mod private;
 mod schema;
 mod tenants;
 
 pub use jobs::Added;
 
+use crate::private_folder;
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use rusqlite::{
@@ -14,8 +16,8 @@ use rusqlite::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
-    fs::{DirBuilder, File},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    fs::File,
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, UNIX_EPOCH},
@@ -75,10 +77,6 @@ impl Store {
     fn row<T>(&self, sql: &str, params: impl Params, read: impl Fn(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
         Ok(self.rows(sql, params, read)?.pop())
     }
-}
-
-fn private_folder(path: &Path) -> std::io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// A column that holds JSON.

@@ -10,6 +10,7 @@ pub const MIGRATIONS: &[&str] = &["
         name TEXT NOT NULL UNIQUE,
         quotas TEXT NOT NULL,
         mounts TEXT NOT NULL,
+        last_token INTEGER NOT NULL DEFAULT 0,
         jobs INTEGER NOT NULL DEFAULT 0,
         cpu_seconds REAL NOT NULL DEFAULT 0,
         bytes_read INTEGER NOT NULL DEFAULT 0
@@ -21,6 +22,7 @@ pub const MIGRATIONS: &[&str] = &["
         created INTEGER NOT NULL,
         UNIQUE (tenant, name)
     ) STRICT;
+    CREATE TABLE private_paths (what TEXT NOT NULL, path TEXT NOT NULL) STRICT;
     -- Times are milliseconds since 1970. The long columns come last, so that a listing need not read them.
     CREATE TABLE jobs (
         number INTEGER PRIMARY KEY AUTOINCREMENT,

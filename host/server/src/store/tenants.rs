@@ -1,6 +1,6 @@
 //! Tenants and their tokens.
 
-use super::{Json, Store, count, json, now, private_folder};
+use super::{Json, Store, count, json, now};
 use crate::{Quotas, Tenant, Used, random_hex};
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Row, params};
@@ -18,9 +18,7 @@ impl Store {
         let added = transaction.execute(sql, params![name, Json(quotas), Json(mounts)])?;
         ensure!(added == 1, "there is a tenant `{name}` already");
         let tenant = transaction.query_row("SELECT * FROM tenants WHERE name = ?", [name], |row| self.read(row))?;
-        for folder in [tenant.files(), tenant.scratch()] {
-            private_folder(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        }
+        tenant.make_folders()?;
         transaction.commit()?;
         Ok(tenant)
     }
@@ -55,6 +53,17 @@ impl Store {
         Ok(self.row("SELECT * FROM tenants WHERE id = ?", [tenant.id], read)?.unwrap_or_default())
     }
 
+    /// A revoked token's number is not given again, so that the audit log tells the two apart.
+    pub fn next_token_name(&self, tenant: &Tenant) -> Result<String> {
+        let sql = "UPDATE tenants SET last_token = last_token + 1 WHERE id = ? RETURNING 'token-' || last_token";
+        loop {
+            let name = self.writer.lock().query_row(sql, [tenant.id], |row| row.get(0))?;
+            if !self.tokens(tenant)?.contains(&name) {
+                return Ok(name);
+            }
+        }
+    }
+
     /// Gives the token, which cannot be had again.
     pub fn add_token(&self, tenant: &Tenant, name: &str) -> Result<String> {
         check_name(name)?;
@@ -87,18 +96,6 @@ impl Store {
         let (id, name): (_, String) = (row.get("id")?, row.get("name")?);
         let folder = Tenant::folder_in(&self.data, &name, id);
         Ok(Tenant { id, name, quotas: json(row, "quotas")?, mounts: json(row, "mounts")?, folder })
-    }
-
-    fn check_mounts(&self, mounts: &[Mount]) -> Result<()> {
-        for mount in mounts {
-            let Ok(folder) = std::fs::canonicalize(&mount.target) else { continue };
-            ensure!(
-                !folder.starts_with(&self.data) && !self.data.starts_with(&folder),
-                "cannot mount {}: it would show the data folder, which holds every tenant's files",
-                mount.target
-            );
-        }
-        Ok(())
     }
 }
 
