@@ -136,6 +136,16 @@ fn a_job_goes_with_its_results_when_it_expires_or_is_purged() {
 }
 
 #[test]
+fn a_result_that_cannot_be_read_is_no_fault_of_the_request() {
+    let server = Server::start();
+    let acme = server.tenant("acme", &[]);
+    let id = acme.submit("Select 1");
+    acme.wait(&id);
+    std::fs::write(server.folder.path().join(format!("data/tenants/acme.1/results/{id}/1")), "weirres0").unwrap();
+    acme.get(&format!("/v1/jobs/{id}/results/1")).assert_is(422, &["run the job again"]);
+}
+
+#[test]
 fn another_tenants_job_is_not_found() {
     let server = Server::start();
     let (acme, other) = (server.tenant("acme", &[]).with_endless(), server.tenant("other", &[]));

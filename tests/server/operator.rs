@@ -2,7 +2,7 @@ use super::support::{Reply, Server, eventually, serve};
 use crate::support::{Folder, Outcome, WEIR};
 use reqwest::{Certificate, Client};
 use serde_json::{Value, json};
-use std::fs;
+use std::{fs, net::TcpListener};
 
 #[test]
 fn tokens_are_named_revoked_at_once_and_never_stored() {
@@ -141,4 +141,19 @@ fn no_mount_shows_the_servers_own_files() {
     server.process.kill().and_then(|()| server.process.wait()).unwrap();
     let served = Outcome::of(serve(&server.folder, WEIR, "127.0.0.1:0").env("WEIR_CACHE", "shared/cache"));
     served.assert_ends(2, &["`acme`", "it would show the cache"]);
+}
+
+#[test]
+fn a_stores_failure_is_a_502_and_only_the_log_says_why() {
+    let (folder, silent_store) = (Folder::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let endpoint = format!("http://{}", silent_store.local_addr().unwrap());
+    let mut command = serve(&folder, WEIR, "127.0.0.1:0");
+    command.env_clear().env("AWS_ENDPOINT_URL", endpoint).env("AWS_SKIP_SIGNATURE", "true");
+    let server = Server::launch(folder, command.env("WEIR_STORAGE_TIMEOUT", "20ms"));
+    let acme = server.tenant("acme", &["--mount", "lake=s3://lake/acme", "--mount", "odd=s3://-odd/acme"]);
+    acme.get("/v1/columns?path=lake/a.csv").assert_is(502, &["the mount's store failed"]);
+    acme.get("/v1/columns?path=odd/a.csv").assert_is(400, &["the mount `odd` is not available"]);
+    for line in ["the mount `lake` failed: the store", "the mount `odd` failed: write s3://bucket/path"] {
+        eventually(|| server.log.lock().contains(line).then_some(()));
+    }
 }

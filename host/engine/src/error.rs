@@ -26,7 +26,7 @@ pub struct Error {
     /// The right side of a join did not fit in memory.
     pub(crate) overfull: bool,
     /// Storage failed, so another try, or another machine, may not.
-    pub(crate) may_pass: bool,
+    pub may_pass: bool,
 }
 
 impl Error {
@@ -59,6 +59,12 @@ impl Error {
 
     pub(crate) fn writing(name: impl std::fmt::Display, error: &std::io::Error) -> Error {
         Error { may_pass: true, ..Error::failed(format!("cannot write {name}: {}", weir_storage::cause(error))) }
+    }
+
+    /// For a place that the script names, and that cannot be looked at. That is the script's fault, or else a store's.
+    pub(crate) fn looking(error: &std::io::Error, diagnostic: Diagnostic) -> Error {
+        let may_pass = weir_storage::is_outage(error);
+        Error { may_pass, ..Error::new(if may_pass { Status::Failed } else { Status::Wrong }, diagnostic) }
     }
 
     pub fn printing(error: std::io::Error) -> Error {

@@ -118,7 +118,7 @@ async fn run(server: &Arc<Server>, account: &Arc<Account>, job: &LiveJob, slot: 
 }
 
 fn record_end(server: &Server, tenant: &Tenant, id: &str, seen: &Seen, time: Duration) -> Result<()> {
-    let Seen { summary, output } = seen;
+    let Seen { summary, output, .. } = seen;
     if summary.state() != State::Succeeded {
         // It may have been in the middle of a result.
         let _ = fs::remove_file(tenant.results(id).join((output.results.len() + 1).to_string()));

@@ -1,6 +1,6 @@
 //! From an input's paths to its files, each with the options that it is read with.
 
-use crate::{Error, Result, Status};
+use crate::{Error, Result};
 use std::{collections::HashSet, io, path::Path};
 use weir_ql::{counted, script::Input};
 use weir_spec::{FormatName, ReadOptions};
@@ -49,7 +49,7 @@ pub fn list(input: &Input, base: &Path, own: &[OwnOutput]) -> Result<Vec<Listed>
         };
         let all = weir_storage::find(base, &pattern.value).map_err(|error| match is_refusal(&error) {
             true => pattern.span.error(unreadable(&error)).into(),
-            false => Error::new(status_of(&error), unfit(unreadable(&error))),
+            false => Error::looking(&error, unfit(unreadable(&error))),
         })?;
         if all.is_empty() {
             return Err(unfit(format!("no file matches {}", pattern.value)).into());
@@ -85,11 +85,6 @@ pub fn list(input: &Input, base: &Path, own: &[OwnOutput]) -> Result<Vec<Listed>
 pub fn shown_name(location: &Location, base: &Path) -> String {
     let inside = location.strip_prefix(&Location::Local(base.into()));
     inside.map_or_else(|| location.to_string(), |path| path.to_string_lossy().into())
-}
-
-/// Whose fault it is that a place which the script names cannot be looked at.
-pub fn status_of(error: &io::Error) -> Status {
-    if weir_storage::is_outage(error) { Status::Failed } else { Status::Wrong }
 }
 
 /// For a file that is missing, a hint that names one beside it.

@@ -8,7 +8,7 @@ mod sample;
 mod sniff;
 mod table;
 
-pub use list::{OwnOutput, nearest_file, status_of};
+pub use list::{OwnOutput, nearest_file};
 pub use sniff::too_long;
 
 use crate::{Result, job::Workers};

@@ -1,9 +1,6 @@
 //! Compares what a script reads with what it writes, before anything runs.
 
-use crate::{
-    Error, Result,
-    input::{OwnOutput, status_of},
-};
+use crate::{Error, Result, input::OwnOutput};
 use std::path::Path;
 use weir_ql::{
     column_file,
@@ -83,7 +80,7 @@ pub fn check(steps: &[Step], column_files: &[Location], folder: &Path, text: &st
                 return Err(span.error(format!("cannot write {name}: {}", why_not_remote(&file.path.value))).into());
             }
             let unwritable =
-                |error| Error::new(status_of(&error), span.error(format!("cannot write {name}: {}", cause(&error))));
+                |error| Error::looking(&error, span.error(format!("cannot write {name}: {}", cause(&error))));
             check_replaceable(&output.real, file.is_folder).map_err(unwritable)?;
             if reads(&output) && output.real.exists().map_err(unwritable)? {
                 let error = span.error(format!("{name} is an input of this statement, so it cannot be its output too"));

@@ -5,6 +5,7 @@ use super::{
     refusal::{Refusal, Result},
 };
 use crate::{
+    job::WRONG,
     process::{Process, Seen},
     worker::Task,
 };
@@ -61,8 +62,13 @@ impl Errand {
     /// What the worker prints. A failure before the first byte is a refusal, and a later one breaks the connection.
     pub async fn into_body(mut self) -> Result<Body> {
         let Some(first) = self.answer.next().await else {
-            let error = self.end().await?.summary.error;
-            return error.map_or(Ok(Body::empty()), |error| Err(Refusal::of(StatusCode::BAD_REQUEST, error)));
+            let Seen { summary, may_pass, .. } = self.end().await?;
+            let status = match summary.exit_status {
+                Some(WRONG) => StatusCode::BAD_REQUEST,
+                _ if may_pass => StatusCode::BAD_GATEWAY,
+                _ => StatusCode::UNPROCESSABLE_ENTITY,
+            };
+            return summary.error.map_or(Ok(Body::empty()), |error| Err(Refusal::of(status, error)));
         };
         let rest = stream::try_unfold(self, async |mut errand| match errand.answer.next().await {
             Some(chunk) => chunk.map(|chunk| Some((chunk, errand))),

@@ -35,6 +35,8 @@ const TICKS_A_SEARCH: u64 = 5;
 pub struct Seen {
     pub summary: Summary,
     pub output: Output,
+    /// It failed by a fault of storage or of the server, and not of what it was asked.
+    pub may_pass: bool,
 }
 
 pub struct Process {
@@ -126,10 +128,10 @@ impl Process {
         self.account.disk.workers.lock().remove(&self.group.leader);
         let _ = self.child.wait().await;
         server.metrics.used_cpu(&self.tenant, self.sample.cpu_seconds);
-        self.conclude(&mut seen.lock().summary);
+        self.conclude(&mut seen.lock());
     }
 
-    fn take(&mut self, line: &[u8], Seen { summary, output }: &mut Seen) {
+    fn take(&mut self, line: &[u8], Seen { summary, output, may_pass }: &mut Seen) {
         let report = serde_json::from_slice(line);
         if !matches!(report, Ok(Report::Progress { .. })) {
             self.reported += line.len();
@@ -141,8 +143,8 @@ impl Process {
             }
             Ok(Report::Log(line)) => output.log.push(line),
             Ok(Report::Printed(printed)) => output.results.push(printed),
-            Ok(Report::Ended { exit_status, error, used }) => {
-                (summary.exit_status, summary.error) = (Some(exit_status), error);
+            Ok(Report::Ended { exit_status, error, may_pass: of_storage, used }) => {
+                (summary.exit_status, summary.error, *may_pass) = (Some(exit_status), error, of_storage);
                 self.note(used, summary);
             }
             // These are Rust's last words when the system's own bound on memory is met.
@@ -218,12 +220,13 @@ impl Process {
     }
 
     /// A worker that finished its work has succeeded, even if it was being stopped.
-    fn conclude(&self, summary: &mut Summary) {
+    fn conclude(&self, Seen { summary, may_pass, .. }: &mut Seen) {
         summary.progress = None;
         let stop = match (summary.exit_status, self.stopped) {
             (Some(0), _) | (Some(_), None) => return,
             (_, stopped) => stopped.unwrap_or(Stop::Crash),
         };
+        *may_pass = matches!(stop, Stop::Crash | Stop::Shutdown);
         let (exit_status, mut problem) = stop.explain(&self.tenant);
         match summary.error.take() {
             Some(own) => problem.notes = own.notes,

@@ -66,7 +66,7 @@ pub enum Report {
     Progress { progress: Progress, bytes_read: u64 },
     Log(LogLine),
     Printed(Printed),
-    Ended { exit_status: u8, error: Option<Problem>, used: Sample },
+    Ended { exit_status: u8, error: Option<Problem>, may_pass: bool, used: Sample },
 }
 
 impl Report {

@@ -113,12 +113,13 @@ fn end(order: &Order, result: Result<(), Error>) -> ! {
         Task::Run(request, _) | Task::Check(request) | Task::Screen(request) => &request.script[..],
         _ => "",
     };
+    let may_pass = result.as_ref().is_err_and(|error| error.may_pass);
     let error = result.err().map(|error| match Problem::of(*error.diagnostic, script) {
         Problem { notes, span, .. } if WROTE_TOO_MUCH.load(Ordering::SeqCst) => {
             Problem { notes, span, ..Problem::disk_full(order.quotas.disk) }
         }
         problem => problem,
     });
-    Report::Ended { exit_status, error, used: Sample::of_this_process() }.send();
+    Report::Ended { exit_status, error, may_pass, used: Sample::of_this_process() }.send();
     std::process::exit(0)
 }

@@ -3,7 +3,7 @@
 use crate::input::changed;
 use hdfs_native::HdfsError;
 use object_store::Error;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 
 /// The library keeps the status of a failed listing only in its message.
 const STATUS: &str = "status code: ";
@@ -32,7 +32,10 @@ pub fn to_io(error: Error) -> io::Error {
 }
 
 /// For a tenant. A store's own words may name its address, a bucket, a path or an account.
-pub fn without_details(error: io::Error) -> io::Error {
+pub fn without_details(mount: &str, error: io::Error) -> io::Error {
+    if !matches!(error.kind(), ErrorKind::StaleNetworkFileHandle | ErrorKind::NotFound | ErrorKind::AlreadyExists) {
+        tell_operator(mount, &error);
+    }
     let cause = match error.kind() {
         ErrorKind::StaleNetworkFileHandle => return changed(),
         ErrorKind::NotFound => "there is no such file or folder",
@@ -43,6 +46,12 @@ pub fn without_details(error: io::Error) -> io::Error {
         _ => "the mount's store refuses it; the server's operator can see why",
     };
     io::Error::new(error.kind(), cause)
+}
+
+/// Only a server and its workers have mounts, and their standard error is the server's log.
+pub fn tell_operator(mount: &str, error: &io::Error) {
+    let line = format!("the mount `{mount}` failed: {}\n", error.to_string().replace(char::is_control, " "));
+    let _ = io::stderr().write_all(line.as_bytes());
 }
 
 fn root<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {

@@ -57,9 +57,12 @@ impl Store {
     fn of(url: &Url) -> io::Result<Store> {
         space().admit_url(url)?;
         let Some(mount) = &url.mount else { return Store::whole(url) };
-        let (Ok(whole), Ok(prefix)) = (Store::whole(url), Path::parse(&mount.prefix)) else {
-            return Err(Refusal::Gone(mount.name.clone()).into());
+        let gone = |error| {
+            errors::tell_operator(&mount.name, &error);
+            Refusal::Gone(mount.name.clone())
         };
+        let prefix = Path::parse(&mount.prefix).map_err(|error| gone(io::Error::other(error)))?;
+        let whole = Store::whole(url).map_err(gone)?;
         Ok(Store { objects: Arc::new(PrefixStore::new(whole.objects, prefix)), mount: Some(mount.clone()), ..whole })
     }
 
@@ -114,8 +117,14 @@ impl Store {
     async fn once<T>(&self, call: impl Future<Output = object_store::Result<T>>) -> io::Result<T> {
         let silent = || format!("the store did not answer in {}", humantime::format_duration(self.patience));
         let answer = tokio::time::timeout(self.patience, call).await;
-        let answer = answer.map_err(|_| io::Error::new(ErrorKind::NetworkDown, silent()))?.map_err(errors::to_io);
-        if self.mount.is_some() { answer.map_err(errors::without_details) } else { answer }
+        let answer = match answer {
+            Ok(answer) => answer.map_err(errors::to_io),
+            Err(_) => Err(io::Error::new(ErrorKind::NetworkDown, silent())),
+        };
+        match &self.mount {
+            Some(mount) => answer.map_err(|error| errors::without_details(&mount.name, error)),
+            None => answer,
+        }
     }
 
     /// For work that is safe to repeat. S3's client does not retry a listing that is cut, and HDFS's retries little.
