@@ -20,7 +20,7 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// Compiling the kernels is slow in the dev profile, so the first test does it for all.
+/// The first test puts the kernels there for all. On an old processor that means compiling them.
 fn warm_cache() -> &'static Path {
     static CACHE: OnceLock<PathBuf> = OnceLock::new();
     CACHE.get_or_init(|| {

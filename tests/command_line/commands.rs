@@ -135,3 +135,17 @@ fn the_time_zone_and_locale_of_the_machine_change_nothing() {
     let outcome = Outcome::of(command.env("TZ", "Asia/Tokyo").env("LC_ALL", "de_DE.UTF-8"));
     assert_eq!(outcome.printed(), "at,n\n2026-07-01 10:00:00,1.5\n");
 }
+
+#[test]
+fn completions_and_man_pages_cover_the_commands_that_people_run() {
+    let folder = Folder::new();
+    for shell in ["bash", "zsh", "fish"] {
+        let script = folder.weir(&["completions", shell]);
+        assert!(["explain", "spark-conf", "unmount"].iter().all(|word| script.printed().contains(word)), "{shell}");
+        assert!(!script.stdout.contains("tenant-worker"), "{shell}");
+    }
+    folder.weir(&["man", "pages"]).printed();
+    assert!(folder.read("pages/weir.1").contains("explain") && folder.read("pages/weir-run.1").contains("Spark"));
+    assert!(folder.files().keys().all(|name| !name.contains("worker") && !name.contains("admit")));
+    folder.weir(&["man", "pages/weir.1"]).assert_ends(2, &["cannot write to pages/weir.1"]);
+}

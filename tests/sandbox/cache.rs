@@ -26,7 +26,6 @@ fn add_entry(cache: &Folder, function: Function) -> [String; 2] {
     cache.names().into_iter().filter(|name| !before.contains(name)).collect::<Vec<_>>().try_into().unwrap()
 }
 
-/// These cases share a cache, since each new one compiles the kernels.
 #[test]
 fn machine_code_that_weir_did_not_put_there_is_never_run() {
     let cache = cache_with_mode(0o700);

@@ -1,6 +1,9 @@
 //! `weir run --server` behaves as `weir run` does.
 
-use super::support::{Server, Tenant, eventually};
+use super::{
+    ENDLESS, ENDLESS_ROWS, SPIN,
+    support::{Server, Tenant, eventually},
+};
 use crate::{
     command_line::terminal::shown_on_terminal,
     sandbox::component::Function,
@@ -154,9 +157,9 @@ fn a_script_is_submitted_again_when_a_proxy_has_no_answer() {
 
 /// Gives the client, once its job is running.
 fn endless_job() -> (Desk, Child) {
-    let desk = Desk::new(Folder::new().with("f.wasm", Function::new().with("call", "(loop (br 0))").build()));
-    let client =
-        desk.command(&["-e", "LoadUdf 'f.wasm'; Select suspect(n) from 'n.csv' tofile 'out.csv'"]).spawn().unwrap();
+    let desk = Desk::new(Folder::new().with("endless.wasm", Function::new().with("call", SPIN).build()));
+    desk.acme.put("endless.csv.zst", &*ENDLESS_ROWS);
+    let client = desk.command(&["-e", &format!("{ENDLESS} tofile 'out.csv'")]).spawn().unwrap();
     eventually(|| (desk.newest_state() == "running").then_some(()));
     (desk, client)
 }
@@ -175,7 +178,7 @@ fn ctrl_c_cancels_the_job() {
     kill_process(Pid::from_child(&client), Signal::INT).unwrap();
     Outcome::from(client.wait_with_output().unwrap()).assert_ends(130, &[]);
     assert_eq!(desk.newest_state(), "cancelled");
-    assert_eq!(desk.names_on_server(), ["n.csv"]);
+    assert_eq!(desk.names_on_server(), ["endless.csv.zst", "n.csv"]);
 }
 
 #[test]

@@ -104,7 +104,7 @@ fn jobs_wait_their_turn_and_can_be_cancelled_waiting_or_running() {
     assert_eq!(acme.job(&running)["error"]["notes"], json!(["no file was written or changed"]));
     assert_eq!(acme.wait(&third)["state"], "succeeded");
     assert_eq!(acme.delete(&format!("/v1/jobs/{third}")).json()["state"], "succeeded");
-    assert_eq!(acme.listed("hidden=true"), ["endless.wasm", "one.csv"]);
+    assert_eq!(acme.listed("hidden=true"), ["endless.csv.zst", "endless.wasm"]);
 }
 
 #[test]

@@ -1,14 +1,14 @@
 use super::{
-    ENDLESS,
+    ENDLESS, ENDLESS_ROWS, SPIN,
     support::{RUNTIME, Reply, Server, eventually},
 };
 use crate::support::{Folder, numbers};
 use reqwest::{Body, Method};
 use std::{io, thread};
 
-/// Takes 240 MiB, which a function may have, and keeps it.
-const HOG: &str = "(drop (memory.grow (i32.const 3800)))
-    (memory.fill (i32.const 0x200000) (i32.const 1) (i32.const 240_000_000)) (loop (br 0))";
+/// Takes 240 MiB at its first call, which a function may have.
+const HOG: &str = "(if (i32.lt_u (memory.size) (i32.const 3800)) (then (drop (memory.grow (i32.const 3800)))
+    (memory.fill (i32.const 0x200000) (i32.const 1) (i32.const 240_000_000))))";
 
 #[test]
 fn a_job_is_stopped_at_its_time_limit() {
@@ -21,7 +21,7 @@ fn a_job_is_stopped_at_its_time_limit() {
 fn a_job_is_stopped_at_its_memory_and_the_next_runs() {
     let server = Server::start();
     let acme = server.tenant("acme", &["--memory", "128MiB"]);
-    acme.put_function("hog.wasm", HOG);
+    acme.put_function("hog.wasm", &format!("{HOG} (loop (br 0))"));
     let refusal = acme.refusal("LoadUdf 'hog.wasm'; Select suspect(n) from 'one.csv' tofile 'never.csv'");
     assert!(refusal.contains("more memory than the 96.0 MiB that a job has"), "{refusal}");
     assert_eq!(acme.run("Select n from 'one.csv'"), "n\n1\n");
@@ -66,16 +66,17 @@ fn uploads_are_held_to_their_size_and_to_the_disk() {
 fn all_that_a_job_writes_counts_against_the_disk() {
     let server = Server::start();
     let acme = server.tenant("acme", &["--disk", "16MiB"]);
-    acme.put("n.csv", numbers(200_000));
+    // No job can end before the server has looked at it, however late that is.
+    acme.put("endless.csv.zst", &*ENDLESS_ROWS);
     acme.put("wide.proto", "message Wide { optional int64 n = 1; optional string text = 2; }");
     acme.run("create table wide partition by (n) stored as pb");
-    let wide = "Select n, lpad(parity, 1000, 'x') as text from 'n.csv'";
-    let small_files = (0..100).map(|file| format!("{wide} where n < 2000 tofile 'many/{file}.csv'\n")).collect();
+    let wide = "Select n, lpad(parity, 1000, 'x') as text from 'endless.csv.zst'";
+    let small_files = (0..100).map(|file| format!("{wide} where n < 10 tofile 'many/{file}.csv'\n")).collect();
     for script in [
         wide.into(),
         format!("{wide} tofile 'out.csv'"),
         format!("Insert into wide {wide}"),
-        format!("Set memory_limit = '16MiB'; CountD n || text from ({wide})"),
+        format!("Set memory_limit = '16MiB'; {wide} order by text"),
         small_files,
     ] {
         let refusal = acme.refusal(&script);
@@ -100,16 +101,21 @@ fn a_tenant_whose_disk_is_full_can_still_download() {
 #[test]
 fn one_tenants_flood_leaves_anothers_jobs_running() {
     let server = Server::with(&["--memory", "1GiB"]);
-    let (flooder, quiet) = (server.tenant("flooder", &["--jobs", "8"]).with_endless(), server.tenant("quiet", &[]));
-    flooder.put_function("hog.wasm", HOG);
-    let hog = "LoadUdf 'hog.wasm'; Select suspect(n) from 'one.csv'";
-    let flood: Vec<_> = [hog, ENDLESS, hog, hog].repeat(2).into_iter().map(|script| flooder.submit(script)).collect();
+    let flooder = server.tenant("flooder", &["--jobs", "8", "--running", "1"]).with_endless();
+    let (quiet, hog) = (server.tenant("quiet", &[]), ENDLESS.replace("endless.wasm", "hog.wasm"));
+    flooder.put_function("hog.wasm", &format!("{HOG} {SPIN}"));
+    let flood: Vec<_> =
+        [ENDLESS, &hog, &hog, &hog].repeat(2).into_iter().map(|script| flooder.submit(script)).collect();
     flooder.try_submit(ENDLESS).assert_is(429, &["queue"]);
+    // Only now, since their checks would have waited for the hogs' memory.
+    server.admin(&["set", "flooder", "--running", "4"]).printed();
     let wait = || flooder.request(Method::GET, &format!("/v1/jobs/{}?wait=30", flood[7])).send();
-    (0..40).for_each(|_| drop(RUNTIME.block_on(async { Some(tokio::spawn(wait())) })));
-    eventually(|| flooder.get("/v1/me").text().contains("32 requests under way").then_some(()));
+    eventually(|| {
+        (0..8).for_each(|_| drop(RUNTIME.block_on(async { Some(tokio::spawn(wait())) })));
+        flooder.get("/v1/me").text().contains("32 requests under way").then_some(())
+    });
 
-    quiet.put_function("large.wasm", &HOG.replace("(loop (br 0))", ""));
+    quiet.put_function("large.wasm", HOG);
     assert_eq!(quiet.run("LoadUdf 'large.wasm'; Select suspect(n) as n from 'one.csv'"), "n\n1\n");
     quiet.put("n.csv", numbers(1000));
     for _ in 0..10 {

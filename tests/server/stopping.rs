@@ -75,7 +75,7 @@ fn a_job_that_outlasts_the_drain_is_stopped_cleanly() {
     server.signal(Signal::TERM);
     server.restart();
     assert_eq!(acme.job(&running)["error"]["message"], "the server stopped while this was running");
-    assert_eq!(acme.listed("hidden=true"), ["endless.wasm", "one.csv"]);
+    assert_eq!(acme.listed("hidden=true"), ["endless.csv.zst", "endless.wasm"]);
 }
 
 #[test]
