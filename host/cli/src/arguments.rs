@@ -171,9 +171,9 @@ impl ScriptArguments {
             let hint = format!("to see its columns, run: weir describe {name}");
             return Err(Diagnostic::new(format!("{name} is named like data, not like a script")).hint(hint));
         }
-        let text = weir_engine::read_text(path).map_err(|error| {
+        let text = weir_storage::read_text(path).map_err(|error| {
             let hint = name.contains(' ').then(|| "to give the script itself, put -e before it".into());
-            Diagnostic::new(format!("cannot read {name}: {}", weir_engine::cause(&error))).maybe_hint(hint)
+            Diagnostic::new(format!("cannot read {name}: {}", weir_storage::cause(&error))).maybe_hint(hint)
         })?;
         Ok(Source { name, text, folder: path.parent().unwrap_or(Path::new("")).into(), arguments })
     }

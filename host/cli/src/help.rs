@@ -16,7 +16,7 @@ pub fn print_completions(shell: Shell) -> Result<(), Error> {
 
 pub fn write_man_pages(folder: &Path) -> Result<(), Error> {
     fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(for_people(), folder)).map_err(|error| {
-        Diagnostic::new(format!("cannot write to {}: {}", folder.display(), weir_engine::cause(&error))).into()
+        Diagnostic::new(format!("cannot write to {}: {}", folder.display(), weir_storage::cause(&error))).into()
     })
 }
 

@@ -18,8 +18,9 @@ use arguments::{Cli, Command, Source};
 use clap::Parser;
 use console::Terminal;
 use std::{process::ExitCode, time::Instant};
-use weir_engine::{Console, Control, Error, Sandbox, Script, Session, Spark, Status};
+use weir_engine::{Console, Control, Error, Script, Session, Spark, Status};
 use weir_ql::{Diagnostic, column_file};
+use weir_sandbox::Sandbox;
 
 fn main() -> ExitCode {
     let (started, Cli { command }) = (Instant::now(), Cli::parse());

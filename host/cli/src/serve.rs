@@ -4,6 +4,7 @@ use crate::tenant::size;
 use anyhow::Context;
 use clap::Args;
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
+use weir_engine::memory_in_reach;
 use weir_server::Options;
 
 #[derive(Args)]
@@ -48,11 +49,4 @@ pub fn run(serve: &Serve) -> anyhow::Result<()> {
         drain: serve.drain,
         tenant_metrics: serve.tenant_metrics,
     })
-}
-
-/// What the machine has, or this process's cgroup.
-fn memory_in_reach() -> Option<u64> {
-    let system = sysinfo::System::new_all().ok()?;
-    let cgroup = system.process(sysinfo::Pid::from_u32(std::process::id())).and_then(sysinfo::Process::cgroup_limits);
-    Some(cgroup.map_or(system.total_memory(), |cgroup| cgroup.total_memory))
 }

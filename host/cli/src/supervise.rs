@@ -39,7 +39,7 @@ pub fn run(
 
     thread::scope(|scope| {
         let (finished, mut outcome) = oneshot::channel();
-        let worker = thread::Builder::new().stack_size(weir_engine::THREAD_STACK);
+        let worker = thread::Builder::new().stack_size(weir_sandbox::THREAD_STACK);
         worker.spawn_scoped(scope, || finished.send(work()).is_ok()).map_err(cannot_start)?;
         let (started, mut stopped) = (Instant::now(), None);
         let result = runtime.block_on(async {
@@ -52,7 +52,7 @@ pub fn run(
                 }
                 match control.check() {
                     Err(error) if stopped.get_or_insert_with(Instant::now).elapsed() > GRACE => {
-                        weir_engine::discard_all_staged();
+                        weir_storage::discard_all_staged();
                         terminal.hide_progress();
                         std::process::exit(report(error).into());
                     }

@@ -9,8 +9,8 @@ use std::{
     path::PathBuf,
     time::Duration,
 };
-use weir_engine::Mount;
 use weir_server::{Quotas, Store, Tenant};
+use weir_storage::Mount;
 
 #[derive(Subcommand)]
 pub enum TenantCommand {
@@ -123,10 +123,10 @@ fn mount(text: &str) -> Result<Mount, String> {
     let (target, read_only) = target.strip_suffix(":ro").map_or((target, false), |target| (target, true));
     let target = match target.contains("://") {
         true => target.into(),
-        false => std::path::absolute(target).map_err(|error| weir_engine::cause(&error))?.display().to_string(),
+        false => std::path::absolute(target).map_err(|error| weir_storage::cause(&error))?.display().to_string(),
     };
     let mount = Mount { name: name.into(), target, read_only };
-    mount.check().map(|()| mount).map_err(|error| weir_engine::cause(&error))
+    mount.check().map(|()| mount).map_err(|error| weir_storage::cause(&error))
 }
 
 impl Changes {

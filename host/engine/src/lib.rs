@@ -16,10 +16,8 @@ mod table;
 
 pub use control::{Control, Stats};
 pub use error::{Error, Status};
-pub use job::{Spark, task_from_standard_input};
-pub use output::{Console, Wrapping};
+pub use job::{Spark, memory_in_reach, task_from_standard_input};
+pub use output::{Console, RowWriter, Wrapping};
 pub use script::{Explained, ExplainedFile, ExplainedInput, Loader, Script, Session, files_to_send, sent_name};
-pub use weir_sandbox::{Sandbox, THREAD_STACK, udf::admit_from_standard_input};
-pub use weir_storage::{Entry, Mount, Space, cause, discard_all_staged, is_refusal, read_text, unique_name};
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 use utoipa::ToSchema;
-use weir_engine::Mount;
+use weir_storage::Mount;
 
 /// No later tenant has it again, even under the same name.
 pub type TenantId = i64;

@@ -157,6 +157,6 @@ fn copy(request: &RequestBuilder) -> RequestBuilder {
 
 fn unreachable(base: &Url, error: &(dyn std::error::Error + 'static)) -> Error {
     let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-    let cause = weir_engine::cause(&std::io::Error::other(root.to_string()));
+    let cause = weir_storage::cause(&std::io::Error::other(root.to_string()));
     Error::new(Status::Failed, Diagnostic::new(format!("cannot talk to {base}: {cause}")))
 }

@@ -37,7 +37,7 @@ struct Client<'a> {
 }
 
 pub fn run(server: &Url, source: &Source, terminal: &Terminal, shows_stats: bool) -> Result<(), Error> {
-    let (started, name) = (Instant::now(), weir_engine::unique_name());
+    let (started, name) = (Instant::now(), weir_storage::unique_name());
     // Signals are heard on another thread, since this one may be waiting for the reader of its output.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
     runtime.map_err(cannot_start)?.block_on(async {

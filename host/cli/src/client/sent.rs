@@ -3,8 +3,9 @@
 use super::api::Api;
 use crate::{arguments::Source, supervise::cannot_start};
 use std::{env, fs, io, path::PathBuf, thread};
-use weir_engine::{Error, cause, files_to_send, sent_name};
+use weir_engine::{Error, files_to_send, sent_name};
 use weir_ql::Diagnostic;
+use weir_storage::cause;
 
 /// Stands for a folder that `AddPath` names, which may have nothing else to send.
 const FOLDER_MARK: &str = ".folder";
@@ -19,7 +20,7 @@ impl Sent {
     pub fn find(source: &Source, run: &str) -> Result<Option<Sent>, Error> {
         env::set_current_dir(PathBuf::from(".").join(&source.folder)).map_err(cannot_start)?;
         let files = thread::scope(|scope| {
-            let parser = thread::Builder::new().stack_size(weir_engine::THREAD_STACK);
+            let parser = thread::Builder::new().stack_size(weir_sandbox::THREAD_STACK);
             let parser = parser.spawn_scoped(scope, || files_to_send(&source.text, &source.arguments))?;
             parser.join().map_err(|_| io::Error::other("reading the script crashed"))
         });

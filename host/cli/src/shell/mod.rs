@@ -41,7 +41,7 @@ pub fn run(arguments: Arguments) -> u8 {
         Ok(shell.status)
     });
     // A query that was cancelled while it waited on a pipe still holds its files.
-    weir_engine::discard_all_staged();
+    weir_storage::discard_all_staged();
     status.unwrap_or_else(|error| report(Err(error), &Source::default()))
 }
 

@@ -20,8 +20,9 @@ use std::{
     thread,
     time::Instant,
 };
-use weir_engine::{Control, Error, Sandbox, Script, Session};
+use weir_engine::{Control, Error, Script, Session};
 use weir_ql::script::Arguments;
+use weir_sandbox::Sandbox;
 
 pub struct Runner {
     sandbox: Arc<Sandbox>,
@@ -85,7 +86,7 @@ impl Runner {
         self.stop_if_signalled(&control);
         control.check()?;
         self.signals.is_idle.store(false, SeqCst);
-        let started = thread::Builder::new().stack_size(weir_engine::THREAD_STACK).spawn(job);
+        let started = thread::Builder::new().stack_size(weir_sandbox::THREAD_STACK).spawn(job);
         let result =
             started.map_err(|error| cannot("start", error)).and_then(|_| self.watch(&control, terminal, outcome));
         self.signals.is_idle.store(true, SeqCst);

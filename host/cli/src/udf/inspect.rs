@@ -2,7 +2,8 @@
 
 use crate::{console::Terminal, supervise};
 use std::path::Path;
-use weir_engine::{Control, Error, Loader, Sandbox};
+use weir_engine::{Control, Error, Loader};
+use weir_sandbox::Sandbox;
 use weir_spec::UdfSignature;
 
 /// Checks the component as `LoadUdf` does. Messages name `file`, which is relative to `folder`.

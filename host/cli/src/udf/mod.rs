@@ -61,7 +61,7 @@ pub fn run(command: &UdfCommand) -> u8 {
         UdfCommand::New { dir, lang } => new::project(dir, *lang),
         UdfCommand::Build { dir, output } => build::component(dir, output.as_deref()),
         UdfCommand::Inspect { file } => inspect::functions(Path::new(""), file).and_then(|all| inspect::print(&all)),
-        UdfCommand::Admit => return weir_engine::admit_from_standard_input(),
+        UdfCommand::Admit => return weir_sandbox::udf::admit_from_standard_input(),
     })
 }
 
@@ -74,7 +74,7 @@ fn failed(diagnostic: Diagnostic) -> Error {
 }
 
 fn cannot(verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::new(format!("cannot {verb} {}: {}", path.display(), weir_engine::cause(error)))
+    Diagnostic::new(format!("cannot {verb} {}: {}", path.display(), weir_storage::cause(error)))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Error> {

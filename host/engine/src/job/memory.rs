@@ -23,7 +23,8 @@ const LARGEST_SIDE: usize = 512 << 20;
 /// Half of what the machine has, or this process's cgroup. If neither can be told, what a small machine can spare.
 static USUAL_LIMIT: LazyLock<u64> = LazyLock::new(|| memory_in_reach().map_or(1 << 30, |bytes| bytes / 2));
 
-fn memory_in_reach() -> Option<u64> {
+/// What the machine has, or this process's cgroup.
+pub fn memory_in_reach() -> Option<u64> {
     let (mut system, pid) = (System::new().ok()?, sysinfo::Pid::from_u32(std::process::id()));
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let only_itself = ProcessRefreshKind::nothing().without_tasks();

@@ -19,7 +19,7 @@ mod spark;
 mod splits;
 mod workers;
 
-pub use memory::small_input;
+pub use memory::{memory_in_reach, small_input};
 pub use spark::{Spark, task_from_standard_input};
 pub use splits::{Division, Files};
 pub use workers::Workers;

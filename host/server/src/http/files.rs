@@ -78,7 +78,7 @@ pub async fn list_files(Extension(caller): Extension<Caller>, Query(listing): Qu
             let shown = (entries.map_err(|error| cannot("list", &folder, &error))?.into_iter())
                 .filter(|entry| listing.hidden == Some(true) || !entry.name.starts_with('.'))
                 .filter(|entry| listing.after.as_ref().is_none_or(|after| entry.name > *after));
-            let mut shown = shown.map(|weir_engine::Entry { name, size, modified }| {
+            let mut shown = shown.map(|weir_storage::Entry { name, size, modified }| {
                 let kind = match size {
                     Some(_) => EntryKind::File,
                     None if folder.is_empty() && space.mount_of(&name).is_some() => EntryKind::Mount,

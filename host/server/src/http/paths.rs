@@ -6,7 +6,7 @@ use anyhow::Context;
 use axum::http::StatusCode;
 use cap_std::{ambient_authority, fs::Dir};
 use std::io::{self, ErrorKind};
-use weir_engine::Space;
+use weir_storage::Space;
 
 const LONGEST_PATH: usize = 1024;
 /// Measuring or deleting a folder holds a descriptor for each level.
@@ -46,9 +46,9 @@ pub fn cannot(verb: &str, path: &str, error: &io::Error) -> Refusal {
         ErrorKind::DirectoryNotEmpty => StatusCode::CONFLICT,
         ErrorKind::InvalidFilename | ErrorKind::InvalidInput => StatusCode::BAD_REQUEST,
         ErrorKind::PermissionDenied => StatusCode::FORBIDDEN,
-        _ if weir_engine::is_refusal(error) => StatusCode::FORBIDDEN,
+        _ if weir_storage::is_refusal(error) => StatusCode::FORBIDDEN,
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => StatusCode::INSUFFICIENT_STORAGE,
         _ => StatusCode::BAD_GATEWAY,
     };
-    Refusal::new(status, format!("cannot {verb} {path}: {}", weir_engine::cause(error)))
+    Refusal::new(status, format!("cannot {verb} {path}: {}", weir_storage::cause(error)))
 }

@@ -4,7 +4,7 @@ use super::Store;
 use anyhow::{Context, Result, ensure};
 use rusqlite::TransactionBehavior;
 use std::{fs, path::Path};
-use weir_engine::Mount;
+use weir_storage::Mount;
 
 impl Store {
     /// Takes the server's own files outside the data folder, each with what it is, in place of the last server's.

@@ -4,7 +4,7 @@ use super::{Json, Store, count, json, now};
 use crate::{Quotas, Tenant, Used, random_hex};
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Row, params};
-use weir_engine::Mount;
+use weir_storage::Mount;
 
 impl Store {
     pub fn add_tenant(&self, name: &str, quotas: &Quotas, mounts: &[Mount]) -> Result<Tenant> {

@@ -7,7 +7,7 @@ use crate::{LogLine, Printed, Problem, Progress, Quotas, Request, usage::Sample}
 use serde::{Deserialize, Serialize};
 use std::{io::Write, path::PathBuf};
 use utoipa::ToSchema;
-use weir_engine::Mount;
+use weir_storage::Mount;
 
 #[derive(Serialize, Deserialize)]
 pub struct Order {

@@ -26,9 +26,9 @@ use std::{
     },
     thread,
 };
-use weir_engine::{Control, Error, Status, THREAD_STACK};
+use weir_engine::{Control, Error, Status};
 use weir_ql::Diagnostic;
-use weir_sandbox::process::lower_limit;
+use weir_sandbox::{THREAD_STACK, process::lower_limit};
 
 /// Set once the engine has started.
 static CONTROL: OnceLock<Control> = OnceLock::new();
@@ -63,7 +63,7 @@ fn stop_when_told() {
         control.interrupt();
         lines.next();
     }
-    weir_engine::discard_all_staged();
+    weir_storage::discard_all_staged();
     let _ = kill_process_group(getpid(), Signal::KILL);
 }
 
@@ -99,7 +99,7 @@ fn limit(order: &Order) -> Result<(), Error> {
 }
 
 fn cannot(what: &str, error: &io::Error) -> Error {
-    Error::new(Status::Failed, Diagnostic::new(format!("cannot {what}: {}", weir_engine::cause(error))))
+    Error::new(Status::Failed, Diagnostic::new(format!("cannot {what}: {}", weir_storage::cause(error))))
 }
 
 fn end(order: &Order, result: Result<(), Error>) -> ! {

@@ -9,8 +9,10 @@ use crate::{Progress, Request};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{iter, path::Path, thread, time::Duration};
 use utoipa::ToSchema;
-use weir_engine::{Console, Control, Error, Sandbox, Script, Session, Space};
+use weir_engine::{Console, Control, Error, Script, Session};
 use weir_ql::{cursor::in_backticks, script::Arguments, settings::Settings};
+use weir_sandbox::Sandbox;
+use weir_storage::Space;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 /// How many of those a submitted script waits for its functions to load.
