@@ -105,3 +105,12 @@ fn what_killed_clients_and_servers_left_is_deleted() {
     eventually(|| (!home.join("files/.sent-old").exists()).then_some(()));
     assert!(files_in(&home).keys().eq(["files/.sent-new/a.cols", "files/old/a.csv"]));
 }
+
+#[test]
+fn an_upload_is_not_taken_for_an_unfinished_output() {
+    let server = Server::start();
+    let acme = server.tenant("acme", &[]);
+    acme.put(".weir-ab.tmp", "kept");
+    acme.get("/v1/me").assert_is(200, &[]);
+    assert_eq!(acme.get("/v1/files/.weir-ab.tmp").text(), "kept");
+}

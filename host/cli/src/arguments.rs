@@ -1,8 +1,9 @@
 //! The commands and their options.
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 use std::path::{Path, PathBuf};
 use weir_ql::{Diagnostic, script::Arguments};
+use weir_server::Format;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -19,7 +20,7 @@ pub enum Command {
         script: ScriptArguments,
         /// How to print results [default: table on a terminal, otherwise csv]
         #[arg(long)]
-        format: Option<PrintFormat>,
+        format: Option<Format>,
         /// Show no progress bar and no notes
         #[arg(short, long)]
         quiet: bool,
@@ -77,16 +78,6 @@ pub enum Command {
     /// The process that runs one task on a Spark executor
     #[command(hide = true)]
     Task,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum PrintFormat {
-    Table,
-    Csv,
-    Tsv,
-    Json,
-    Jsonl,
-    Markdown,
 }
 
 #[derive(Args)]

@@ -1,6 +1,5 @@
 //! Standard output and standard error: tables on a terminal, CSV in a pipe, notes and the progress bar.
 
-use crate::arguments::PrintFormat;
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
@@ -11,6 +10,7 @@ use std::{
     sync::OnceLock,
 };
 use weir_engine::Console;
+use weir_server::Format;
 use weir_spec::{Encoding, Type};
 
 /// A table shows this many rows, and counts the rest.
@@ -19,7 +19,7 @@ const TABLE_ROWS: usize = 100;
 const NARROWEST_WRAP: u16 = 20;
 
 pub struct Terminal {
-    format: PrintFormat,
+    format: Format,
     is_terminal: bool,
     quiet: bool,
     result: Mutex<Current>,
@@ -61,7 +61,7 @@ impl Unsent {
 impl Terminal {
     pub fn new(quiet: bool) -> Terminal {
         let is_terminal = io::stdout().is_terminal();
-        let format = if is_terminal { PrintFormat::Table } else { PrintFormat::Csv };
+        let format = if is_terminal { Format::Cells } else { Format::Csv };
         Terminal {
             format,
             is_terminal,
@@ -72,20 +72,12 @@ impl Terminal {
         }
     }
 
-    pub fn in_format(self, format: Option<PrintFormat>) -> Terminal {
+    pub fn in_format(self, format: Option<Format>) -> Terminal {
         Terminal { format: format.unwrap_or(self.format), ..self }
     }
 
-    /// What the server calls the encoding that this takes.
-    pub fn format_name(&self) -> &'static str {
-        match self.format {
-            PrintFormat::Table => "cells",
-            PrintFormat::Csv => "csv",
-            PrintFormat::Tsv => "tsv",
-            PrintFormat::Json => "json",
-            PrintFormat::Jsonl => "jsonl",
-            PrintFormat::Markdown => "markdown",
-        }
+    pub fn format(&self) -> Format {
+        self.format
     }
 
     /// For a later run in the same process. In a pipe, an empty line still comes between two results.
@@ -137,15 +129,7 @@ impl Terminal {
 
 impl Console for Terminal {
     fn encoding(&self) -> Option<Encoding> {
-        Some(match self.format {
-            PrintFormat::Csv => return None,
-            PrintFormat::Table => Encoding::Cells,
-            PrintFormat::Tsv => {
-                Encoding::Delimited { delimiter: "\t".into(), line_separator: "\n".into(), null: String::new() }
-            }
-            PrintFormat::Json | PrintFormat::Jsonl => Encoding::Json { array: self.format == PrintFormat::Json },
-            PrintFormat::Markdown => Encoding::Markdown,
-        })
+        self.format.encoding().filter(|_| self.format != Format::Csv)
     }
 
     fn begin(&self, columns: &[(String, Type)]) -> io::Result<()> {

@@ -87,13 +87,10 @@ fn report_to_operator(result: anyhow::Result<()>) -> ExitCode {
 /// Prints the error, if there is one, and gives the exit status.
 fn report(result: Result<(), Error>, source: &Source) -> u8 {
     let Err(Error { status, diagnostic, .. }) = result else { return 0 };
-    let code = match status {
-        Status::ClosedPipe => return 0,
-        Status::Failed => 1,
-        Status::Wrong => 2,
-        Status::Interrupted => 130,
-    };
+    if status == Status::ClosedPipe {
+        return status.exit_code();
+    }
     let span = diagnostic.span.filter(|_| !source.name.is_empty());
     eprintln!("{}", Diagnostic { span, ..*diagnostic }.render(&source.name, &source.text));
-    code
+    status.exit_code()
 }

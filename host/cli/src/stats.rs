@@ -1,10 +1,10 @@
 //! What `--stats` prints.
 
-use crate::client::Job;
 use bytesize::ByteSize;
 use std::time::Duration;
 use weir_engine::Stats;
 use weir_ql::counted;
+use weir_server::Job;
 
 pub fn summary(stats: &Stats, time: Duration) -> String {
     let size = |bytes: u64| ByteSize(bytes).display().si();
@@ -32,9 +32,9 @@ pub fn of_job(job: &Job, time: Duration) -> String {
     let seconds = time.as_secs_f64();
     let lines = [
         format!("job       {}", job.id),
-        format!("time      {seconds:.3} s ({:.3} s of CPU)", job.cpu_seconds),
-        format!("read      {}", ByteSize(job.bytes_read).display().si()),
-        format!("memory    {} at most", ByteSize(job.peak_memory)),
+        format!("time      {seconds:.3} s ({:.3} s of CPU)", job.summary.cpu_seconds),
+        format!("read      {}", ByteSize(job.summary.bytes_read).display().si()),
+        format!("memory    {} at most", ByteSize(job.summary.peak_memory)),
     ];
     lines.join("\n")
 }

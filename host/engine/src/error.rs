@@ -14,6 +14,22 @@ pub enum Status {
     ClosedPipe,
 }
 
+impl Status {
+    pub const fn exit_code(self) -> u8 {
+        match self {
+            Status::ClosedPipe => 0,
+            Status::Failed => 1,
+            Status::Wrong => 2,
+            Status::Interrupted => 130,
+        }
+    }
+
+    /// For a run that has failed.
+    pub fn of_exit_code(code: u8) -> Status {
+        [Status::Wrong, Status::Interrupted].into_iter().find(|it| it.exit_code() == code).unwrap_or(Status::Failed)
+    }
+}
+
 #[derive(Debug)]
 pub struct Error {
     pub status: Status,

@@ -119,9 +119,9 @@ fn bytes_below(folder: &Path) -> io::Result<u64> {
     Ok(bytes)
 }
 
-/// Storage names each unfinished output so, and holds a lock on it for as long as its run lives.
+/// Storage holds a lock on each unfinished output for as long as its run lives.
 fn delete_if_abandoned(entry: &DirEntry, is_folder: bool) -> Option<()> {
-    hex::decode(entry.file_name().to_str()?.strip_prefix(".weir-")?.strip_suffix(".tmp")?).ok()?;
+    entry.file_name().to_str().filter(|name| weir_storage::is_unfinished_name(name))?;
     let _locked = Some(entry.open().ok()?.into_std()).filter(|file| file.try_lock().is_ok())?;
     if is_folder { entry.open_dir().ok()?.remove_open_dir_all() } else { entry.remove_file() }.ok()
 }

@@ -4,6 +4,7 @@ use crate::Problem;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use utoipa::ToSchema;
+use weir_engine::Status;
 
 /// A script, and what to run it with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -145,9 +146,9 @@ impl State {
 }
 
 /// The exit statuses of `weir run`.
-pub const FAILED: u8 = 1;
-pub const WRONG: u8 = 2;
-pub const INTERRUPTED: u8 = 130;
+pub const FAILED: u8 = Status::Failed.exit_code();
+pub const WRONG: u8 = Status::Wrong.exit_code();
+pub const INTERRUPTED: u8 = Status::Interrupted.exit_code();
 
 impl Summary {
     pub(crate) fn fail(&mut self, exit_status: u8, error: Problem) {

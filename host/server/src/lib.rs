@@ -8,6 +8,7 @@ mod account;
 mod audit;
 mod console;
 mod disk;
+mod format;
 mod http;
 mod job;
 mod metrics;
@@ -23,11 +24,13 @@ mod upkeep;
 mod usage;
 mod worker;
 
+pub use format::Format;
 pub use job::{Column, Job, LogKind, LogLine, Output, Printed, PrintedKind, Progress, Request, State, Summary};
 pub use problem::{Place, Problem};
 pub use server::{Options, serve};
 pub use store::Store;
 pub use tenant::{Quotas, Tenant, Used};
+pub use upkeep::SENT_PREFIX;
 pub use worker::work_from_standard_input;
 
 /// Runs what waits for a disk or a store away from the threads that answer requests. It goes on if its caller is dropped.

@@ -8,7 +8,7 @@ use std::{fs, io, sync::Arc, time::Duration};
 const EVERY: Duration = Duration::from_secs(1);
 const ROUNDS_A_SWEEP: usize = 600;
 /// How the folders begin in which `weir run --server` puts a script's files, and how long a killed client's stay.
-const SENT: &str = ".sent-";
+pub const SENT_PREFIX: &str = ".sent-";
 const SENT_KEPT_FOR: Duration = Duration::from_secs(3600);
 
 pub async fn forever(server: Arc<Server>) {
@@ -50,7 +50,7 @@ fn delete_old_sent_files(tenant: &Tenant) -> io::Result<()> {
     for entry in files.entries()? {
         let entry = entry?;
         let is_old = |time: SystemTime| time.into_std().elapsed().is_ok_and(|age| age > SENT_KEPT_FOR);
-        if entry.file_name().to_string_lossy().starts_with(SENT) && is_old(entry.metadata()?.modified()?) {
+        if entry.file_name().to_string_lossy().starts_with(SENT_PREFIX) && is_old(entry.metadata()?.modified()?) {
             files.remove_dir_all(entry.file_name())?;
         }
     }

@@ -22,10 +22,11 @@ pub use find::{Found, find, is_passed_over, would_find};
 pub use folder_name::{decode_folder_name, encode_folder_name};
 pub use input::InputFile;
 pub use lease::Lease;
+pub use local::hidden::is_unfinished_name;
 pub use location::{Location, Url};
 pub use new_files::NewFiles;
 pub use remote::{part_name, stale_parts};
-pub use space::{Entry, Mount, Space, is_refusal, space};
+pub use space::{Entry, MOST_DEPTH, Mount, Space, is_refusal, space};
 pub use staged::{Staged, check_replaceable, discard_all_staged};
 pub use writer::StagedWriter;
 

@@ -1,6 +1,5 @@
 //! The requests that `weir run --server` makes.
 
-use super::Job;
 use reqwest::{
     Client, Method, RequestBuilder, Response, StatusCode, Url,
     header::{AUTHORIZATION, HeaderMap, HeaderValue},
@@ -14,7 +13,7 @@ use std::{
 };
 use weir_engine::{Error, Status};
 use weir_ql::Diagnostic;
-use weir_server::{Problem, Request};
+use weir_server::{Format, Job, Problem, Request};
 
 const TOKEN_VARIABLE: &str = "WEIR_TOKEN";
 const TO_CONNECT: Duration = Duration::from_secs(10);
@@ -94,9 +93,11 @@ impl Api {
     pub async fn result(
         &self,
         (id, number): (&str, usize),
-        format: &str,
+        format: Format,
         mut take: impl FnMut(&[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        let format = serde_json::json!(format);
+        let format = format.as_str().expect("a format is a word");
         let get = self.request(Method::GET, &["jobs", id, "results", &number.to_string()], &format!("format={format}"));
         let mut reply = self.send_patiently(get).await?;
         while let Some(bytes) = reply.chunk().await.map_err(|error| unreachable(&self.base, &error))? {

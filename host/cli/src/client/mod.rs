@@ -1,11 +1,9 @@
 //! `weir run --server`: runs a script on a server, and shows it as if it ran here.
 
 mod api;
-mod job;
 mod sent;
 
 pub use api::server_url;
-pub use job::Job;
 
 use crate::{
     arguments::Source,
@@ -23,7 +21,7 @@ use tokio::{
 };
 use weir_engine::{Console, Error, Status};
 use weir_ql::{Diagnostic, parse_type};
-use weir_server::{Column, LogKind, Printed, PrintedKind, Progress, Request, State};
+use weir_server::{Column, Format, Job, LogKind, Printed, PrintedKind, Progress, Request};
 use weir_spec::Type;
 
 const POLL: Duration = Duration::from_millis(250);
@@ -130,7 +128,7 @@ impl Client<'_> {
         let started = Instant::now();
         loop {
             let job = self.api.job(id, POLL).await?;
-            for line in job.log.iter().skip(*lines_shown) {
+            for line in job.output.log.iter().skip(*lines_shown) {
                 match line.kind {
                     LogKind::Note => self.terminal.note(&line.text),
                     LogKind::Warning => self.terminal.warn(&line.text),
@@ -142,7 +140,7 @@ impl Client<'_> {
                 return Ok(job);
             }
             if started.elapsed() > LONG_JOB {
-                let Progress { done, total, compiling } = job.progress.unwrap_or_default();
+                let Progress { done, total, compiling } = job.summary.progress.unwrap_or_default();
                 self.terminal.show_progress(done, total, compiling);
             }
         }
@@ -151,26 +149,21 @@ impl Client<'_> {
     /// Prints the results of a job that has ended, and gives its error.
     async fn conclude(&self, job: &Job) -> Result<(), Error> {
         let print_all = async {
-            for result in &job.results {
+            for result in &job.output.results {
                 self.print(&job.id, result).await?;
             }
             Ok::<_, Error>(())
         };
         let printed = self.unless_stopped(print_all).await;
-        let Some(problem) = job.error.clone() else {
+        let Some(problem) = job.summary.error.clone() else {
             return printed.unwrap_or_else(|| Err(interrupted(Some("the job had already succeeded"))));
         };
-        let status = match (job.state, job.exit_status) {
-            (State::Cancelled, _) => Status::Interrupted,
-            (_, Some(2)) => Status::Wrong,
-            _ => Status::Failed,
-        };
-        Err(Error::new(status, problem.into()))
+        Err(Error::new(job.summary.exit_status.map_or(Status::Failed, Status::of_exit_code), problem.into()))
     }
 
     async fn print(&self, id: &str, result: &Printed) -> Result<(), Error> {
-        let format = self.terminal.format_name();
-        let has_types = format == "cells" && result.kind == PrintedKind::Rows;
+        let format = self.terminal.format();
+        let has_types = format == Format::Cells && result.kind == PrintedKind::Rows;
         // Types only align the columns.
         let typed = |column: &Column| (column.name.clone(), parse_type(&column.ty).map_or(Type::String, |(ty, _)| ty));
         self.terminal

@@ -5,6 +5,7 @@ use crate::{arguments::Source, supervise::cannot_start};
 use std::{env, fs, io, path::PathBuf, thread};
 use weir_engine::{Error, files_to_send, sent_name};
 use weir_ql::Diagnostic;
+use weir_server::SENT_PREFIX;
 use weir_storage::cause;
 
 /// Stands for a folder that `AddPath` names, which may have nothing else to send.
@@ -25,7 +26,7 @@ impl Sent {
             parser.join().map_err(|_| io::Error::other("reading the script crashed"))
         });
         let files = Vec::from_iter(files.map_err(cannot_start)?);
-        Ok((!files.is_empty()).then(|| Sent { folder: format!(".sent-{run}"), files }))
+        Ok((!files.is_empty()).then(|| Sent { folder: format!("{SENT_PREFIX}{run}"), files }))
     }
 
     pub async fn upload(&self, api: &Api) -> Result<(), Error> {

@@ -4,6 +4,7 @@ mod bad_rows;
 mod file;
 mod insert;
 mod printed;
+mod row_writer;
 mod share;
 mod wrapping;
 
@@ -11,6 +12,7 @@ pub use bad_rows::BadRows;
 pub use file::write_workbook;
 pub use insert::TableOutput;
 pub use printed::Console;
+pub use row_writer::RowWriter;
 pub use share::{Share, ShareWriter, Written};
 pub use wrapping::Wrapping;
 
@@ -19,10 +21,7 @@ use file::FileOutput;
 use printed::Printed;
 use std::{path::Path, rc::Rc};
 use weir_documents::Sheet;
-use weir_kernels::{
-    column::{Column, TextsBuilder},
-    write::Writer,
-};
+use weir_kernels::column::{Column, TextsBuilder};
 use weir_ql::script::{self, Place};
 use weir_spec::{Encoding, Type};
 
@@ -99,22 +98,13 @@ impl<'a> Output<'a> {
                 Rc::new(Column::of_texts(texts.finish(), Some(rows.iter().map(|row| row[at].is_empty()).collect())));
             weir_kernels::functions::try_cast(&texts, &Type::String, &columns[at].1)
         };
-        let encoded =
-            (0..columns.len()).map(column).collect::<std::result::Result<Vec<_>, _>>().and_then(|mut values| {
-                let mut types: Vec<_> = columns.iter().map(|(_, ty)| ty.clone()).collect();
-                if encoding.is_of_records() {
-                    (values, types) = (
-                        vec![Rc::new(Column::of_fields(rows.len(), values, None))],
-                        vec![Type::Struct(columns.clone())],
-                    );
-                }
-                Writer::new(encoding, &types).encode(&values, rows.len()).map(<[u8]>::to_vec)
-            });
         if rows.is_empty() {
-            Ok(())
-        } else {
-            self.write(0, &[], encoded.map_err(|fault| Error::in_data("", fault))?, rows.len() as u32)
+            return Ok(());
         }
+        let (mut writer, values) = (RowWriter::new(encoding, columns), (0..columns.len()).map(column));
+        let encoded =
+            values.collect::<std::result::Result<_, _>>().and_then(|values| writer.encode(values, rows.len()));
+        self.write(0, &[], encoded.map_err(|fault| Error::in_data("", fault))?.to_vec(), rows.len() as u32)
     }
 
     /// Finishes writing. A folder gets this many parts, even if some have no rows.

@@ -6,19 +6,17 @@ use anyhow::Context;
 use axum::http::StatusCode;
 use cap_std::{ambient_authority, fs::Dir};
 use std::io::{self, ErrorKind};
-use weir_storage::Space;
+use weir_storage::{MOST_DEPTH, Space};
 
 const LONGEST_PATH: usize = 1024;
-/// Measuring or deleting a folder holds a descriptor for each level.
-const MOST_NAMES: usize = 64;
 
 pub fn check(path: &str) -> Result<()> {
     let is_plain = |name: &str| !matches!(name, "" | "." | "..") && !name.contains(char::is_control);
-    if path.len() <= LONGEST_PATH && path.split('/').count() <= MOST_NAMES && path.split('/').all(is_plain) {
+    if path.len() <= LONGEST_PATH && path.split('/').count() <= MOST_DEPTH && path.split('/').all(is_plain) {
         return Ok(());
     }
     let rule =
-        format!("a path is up to {MOST_NAMES} names and {LONGEST_PATH} bytes, and no name is empty, `.` or `..`");
+        format!("a path is up to {MOST_DEPTH} names and {LONGEST_PATH} bytes, and no name is empty, `.` or `..`");
     Err(Refusal::new(StatusCode::BAD_REQUEST, rule))
 }
 

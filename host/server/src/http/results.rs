@@ -7,8 +7,8 @@ use super::{
     refusal::{Refusal, Result},
 };
 use crate::{
-    PrintedKind,
-    worker::{Format, Kept, Page, Task},
+    Format, PrintedKind,
+    worker::{Kept, Page, Task},
 };
 use axum::{
     Extension,

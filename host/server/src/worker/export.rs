@@ -1,21 +1,16 @@
 //! Writes a kept result with the same code that the command line's results are written with.
 
-use super::{Format, Kept, cannot, kept::Reader};
-use crate::{Column as Heading, PrintedKind};
+use super::{Kept, cannot, kept::Reader};
+use crate::{Column as Heading, Format, PrintedKind};
 use serde::Serialize;
 use std::{
     collections::HashSet,
     io::{self, Write},
-    rc::Rc,
 };
 use utoipa::ToSchema;
 use weir_documents::{Sheet, write_workbook};
-use weir_engine::{Error, Wrapping};
-use weir_kernels::{
-    column::{Column, read_block},
-    values::render::render,
-    write::Writer,
-};
+use weir_engine::{Error, RowWriter, Wrapping};
+use weir_kernels::{column::read_block, values::render::render};
 use weir_ql::{
     Diagnostic,
     script::{Output, Place},
@@ -50,43 +45,26 @@ fn as_kept(reader: &Reader) -> Vec<(String, Type)> {
 
 pub fn whole(kept: &Kept, format: Format) -> Result<(), Error> {
     let reader = Reader::open(kept).map_err(unreadable)?;
-    let delimited = |delimiter: &str| Encoding::Delimited {
-        delimiter: delimiter.into(),
-        line_separator: "\n".into(),
-        null: String::new(),
-    };
-    match format {
+    match format.encoding() {
         _ if kept.printed.kind == PrintedKind::Value => print(reader.value().map_err(unreadable)?.as_bytes()),
-        Format::Csv => text(reader, delimited(",")),
-        Format::Tsv => text(reader, delimited("\t")),
-        Format::Json => text(reader, Encoding::Json { array: true }),
-        Format::Jsonl => text(reader, Encoding::Json { array: false }),
-        Format::Markdown => text(reader, Encoding::Markdown),
-        Format::Cells => text(reader, Encoding::Cells),
-        Format::Xlsx => workbook(reader),
+        Some(encoding) => text(reader, encoding),
+        None => workbook(reader),
     }
 }
 
 fn text(mut reader: Reader, encoding: Encoding) -> Result<(), Error> {
     let (columns, mut names) = (as_kept(&reader), HashSet::new());
-    let types = match columns.iter().find(|(name, _)| !names.insert(name)) {
-        _ if !encoding.is_of_records() => columns.iter().map(|(_, ty)| ty.clone()).collect(),
-        None => vec![Type::Struct(columns.clone())],
-        Some((name, _)) => {
-            let message = format!("two columns are called `{name}`, and this format keeps them by name");
-            return Err(Diagnostic::new(message).hint("tell them apart with `as`").into());
-        }
-    };
-    let mut writer = Writer::new(&encoding, &types);
+    if let Some((name, _)) = columns.iter().find(|(name, _)| encoding.is_of_records() && !names.insert(name)) {
+        let message = format!("two columns are called `{name}`, and this format keeps them by name");
+        return Err(Diagnostic::new(message).hint("tell them apart with `as`").into());
+    }
+    let mut writer = RowWriter::new(&encoding, &columns);
     let mut wrapping =
         Wrapping::of(&Output { place: Place::Printed, encoding: encoding.clone(), header: true }, &columns);
     print(&wrapping.header)?;
     while let Some(block) = reader.next().map_err(unreadable)? {
-        let (mut values, rows) = read_block(block);
-        if encoding.is_of_records() {
-            values = vec![Rc::new(Column::of_fields(rows, values, None))];
-        }
-        print(wrapping.rows(writer.encode(&values, rows).map_err(Diagnostic::from)?))?;
+        let (values, rows) = read_block(block);
+        print(wrapping.rows(writer.encode(values, rows).map_err(Diagnostic::from)?))?;
     }
     print(wrapping.footer)
 }

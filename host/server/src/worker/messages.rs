@@ -3,10 +3,9 @@
 //! The order comes on the worker's standard input, where another line tells it to stop. Reports go to standard error,
 //! and what a client is to receive goes to standard output.
 
-use crate::{LogLine, Printed, Problem, Progress, Quotas, Request, usage::Sample};
+use crate::{Format, LogLine, Printed, Problem, Progress, Quotas, Request, usage::Sample};
 use serde::{Deserialize, Serialize};
 use std::{io::Write, path::PathBuf};
-use utoipa::ToSchema;
 use weir_storage::Mount;
 
 #[derive(Serialize, Deserialize)]
@@ -45,20 +44,6 @@ pub enum Task {
 pub struct Kept {
     pub folder: PathBuf,
     pub printed: Printed,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Format {
-    #[default]
-    Csv,
-    Tsv,
-    Json,
-    Jsonl,
-    Markdown,
-    Xlsx,
-    /// Tab-separated, with NULL and control characters spelled out: what a table on a terminal shows.
-    Cells,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,14 +7,10 @@ mod messages;
 mod scripts;
 
 pub use export::Page;
-pub use messages::{Format, Kept, Order, Report, Task};
+pub use messages::{Kept, Order, Report, Task};
 pub use scripts::{Columns, Tables};
 
-use crate::{
-    Problem,
-    job::{FAILED, INTERRUPTED, WRONG},
-    usage::Sample,
-};
+use crate::{Problem, job::FAILED, usage::Sample};
 use rustix::process::{Resource, Signal, getpid, kill_process_group};
 use scripts::Engine;
 use std::{
@@ -105,9 +101,9 @@ fn cannot(what: &str, error: &io::Error) -> Error {
 fn end(order: &Order, result: Result<(), Error>) -> ! {
     let exit_status = match result.as_ref().map_err(|error| error.status) {
         Ok(()) => 0,
-        Err(Status::Failed | Status::ClosedPipe) => FAILED,
-        Err(Status::Wrong) => WRONG,
-        Err(Status::Interrupted) => INTERRUPTED,
+        // Its reader has not had the whole answer.
+        Err(Status::ClosedPipe) => FAILED,
+        Err(status) => status.exit_code(),
     };
     let script = match &order.task {
         Task::Run(request, _) | Task::Check(request) | Task::Screen(request) => &request.script[..],

@@ -86,6 +86,11 @@ pub fn take_over(path: &Path) -> Option<File> {
     file.try_lock().is_ok().then_some(file)
 }
 
+/// Whether a file or folder is named as an unfinished output is.
+pub fn is_unfinished_name(name: &str) -> bool {
+    name.strip_prefix(PREFIX).and_then(|name| name.strip_suffix(SUFFIX)).is_some_and(is_unique_name)
+}
+
 fn sweep(folder: &Path) {
     static SWEPT: Mutex<BTreeMap<PathBuf, Instant>> = Mutex::new(BTreeMap::new());
     let mut swept = SWEPT.lock();
@@ -95,12 +100,8 @@ fn sweep(folder: &Path) {
     }
     swept.insert(folder.into(), Instant::now());
     drop(swept);
-    let is_hidden = |name: &str| {
-        let middle = name.strip_prefix(PREFIX).and_then(|name| name.strip_suffix(SUFFIX));
-        middle.is_some_and(is_unique_name)
-    };
     let names = space().names(folder).into_iter().flatten();
-    for (name, kind) in names.filter(|(name, _)| name.to_str().is_some_and(is_hidden)) {
+    for (name, kind) in names.filter(|(name, _)| name.to_str().is_some_and(is_unfinished_name)) {
         let path = folder.join(name);
         if (kind == Kind::Folder || space().is_file(&path))
             && let Some(_locked) = take_over(&path)

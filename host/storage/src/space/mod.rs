@@ -23,7 +23,7 @@ use std::{
 };
 
 /// Whoever measures or deletes a tenant's folder holds a descriptor for each level.
-const MOST_DEPTH: usize = 64;
+pub const MOST_DEPTH: usize = 64;
 
 static CURRENT: OnceLock<Space> = OnceLock::new();
 
