@@ -14,6 +14,35 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    Script(ScriptCommand),
+    /// Make, build and look into your own functions
+    #[command(subcommand)]
+    Udf(crate::udf::UdfCommand),
+    /// Type statements at a prompt, with history and completion
+    Shell {
+        #[command(flatten)]
+        values: Values,
+    },
+    /// Serve many tenants over HTTP, with a web console
+    Serve(crate::serve::Serve),
+    /// Add, change and remove the server's tenants and their tokens
+    #[command(subcommand)]
+    Tenant(crate::tenant::TenantCommand),
+    /// Print the script that completes weir's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: PathBuf },
+    /// The process that does one task for one of the server's tenants
+    #[command(hide = true)]
+    TenantWorker,
+    /// The process that runs one task on a Spark executor
+    #[command(hide = true)]
+    Task,
+}
+
+#[derive(Subcommand)]
+pub enum ScriptCommand {
     /// Run a script
     Run {
         #[command(flatten)]
@@ -50,34 +79,11 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Make, build and look into your own functions
-    #[command(subcommand)]
-    Udf(crate::udf::UdfCommand),
     /// Print a column file for some data, with the types that its first rows suggest
     Describe {
         /// A file, a folder, a glob, or - for standard input
         file: String,
     },
-    /// Type statements at a prompt, with history and completion
-    Shell {
-        #[command(flatten)]
-        values: Values,
-    },
-    /// Serve many tenants over HTTP, with a web console
-    Serve(crate::serve::Serve),
-    /// Add, change and remove the server's tenants and their tokens
-    #[command(subcommand)]
-    Tenant(crate::tenant::TenantCommand),
-    /// Print the script that completes weir's commands in a shell
-    Completions { shell: clap_complete::Shell },
-    /// Write the man pages into a folder
-    Man { folder: PathBuf },
-    /// The process that does one task for one of the server's tenants
-    #[command(hide = true)]
-    Worker,
-    /// The process that runs one task on a Spark executor
-    #[command(hide = true)]
-    Task,
 }
 
 #[derive(Args)]
@@ -103,7 +109,7 @@ pub struct Values {
 }
 
 impl Values {
-    fn arguments(&self) -> Arguments {
+    pub fn arguments(&self) -> Arguments {
         let mut arguments = Arguments { settings: self.settings.clone(), ..Arguments::default() };
         self.params.iter().for_each(|(name, value)| arguments.params.set(name, value));
         arguments
@@ -124,18 +130,11 @@ pub struct Source {
     pub arguments: Arguments,
 }
 
-impl Command {
+impl ScriptCommand {
     pub fn source(&self) -> Result<Source, Diagnostic> {
         match self {
-            Command::Run { script, .. } | Command::Check { script } | Command::Explain { script, .. } => {
-                script.source()
-            }
-            Command::Shell { values } => Ok(Source { arguments: values.arguments(), ..Source::default() }),
-            Command::Udf(_) | Command::Task | Command::Serve(_) | Command::Tenant(_) | Command::Worker => {
-                Ok(Source::default())
-            }
-            Command::Completions { .. } | Command::Man { .. } => Ok(Source::default()),
-            Command::Describe { file } => {
+            Self::Run { script, .. } | Self::Check { script } | Self::Explain { script, .. } => script.source(),
+            Self::Describe { file } => {
                 let mut source = Source { text: "Describe \"${file}\"".into(), ..Source::default() };
                 source.arguments.params.set("file", file);
                 Ok(source)

@@ -14,7 +14,7 @@ mod tenant;
 mod udf;
 
 use anstream::eprintln;
-use arguments::{Cli, Command, Source};
+use arguments::{Cli, Command, ScriptCommand, Source};
 use clap::Parser;
 use console::Terminal;
 use std::{process::ExitCode, time::Instant};
@@ -24,64 +24,66 @@ use weir_sandbox::Sandbox;
 
 fn main() -> ExitCode {
     let (started, Cli { command }) = (Instant::now(), Cli::parse());
-    match &command {
-        Command::Udf(command) => return udf::run(command).into(),
-        Command::Task => return weir_engine::task_from_standard_input().into(),
-        Command::Serve(serve) => return report_to_operator(serve::run(serve)),
-        Command::Tenant(command) => return report_to_operator(tenant::run(command)),
-        Command::Worker => return weir_server::work_from_standard_input(),
-        Command::Completions { shell } => return report(help::print_completions(*shell), &Source::default()).into(),
-        Command::Man { folder } => return report(help::write_man_pages(folder), &Source::default()).into(),
-        _ => {}
+    if matches!(command, Command::Script(_) | Command::Shell { .. }) {
+        allocator::keep_freed_memory();
     }
-    allocator::keep_freed_memory();
-    match command.source() {
-        Ok(source) if matches!(command, Command::Shell { .. }) => ExitCode::from(shell::run(source.arguments)),
-        Ok(source) => ExitCode::from(report(execute(&command, &source, started), &source)),
-        Err(diagnostic) => ExitCode::from(report(Err(diagnostic.into()), &Source::default())),
+    ExitCode::from(match &command {
+        Command::Script(command) => match command.source() {
+            Ok(source) => report(execute(command, &source, started), &source),
+            Err(diagnostic) => report(Err(diagnostic.into()), &Source::default()),
+        },
+        Command::Udf(command) => udf::run(command),
+        Command::Shell { values } => shell::run(values.arguments()),
+        Command::Serve(serve) => report_to_operator(serve::run(serve)),
+        Command::Tenant(command) => report_to_operator(tenant::run(command)),
+        Command::Completions { shell } => report(help::print_completions(*shell), &Source::default()),
+        Command::Man { folder } => report(help::write_man_pages(folder), &Source::default()),
+        Command::TenantWorker => return weir_server::work_from_standard_input(),
+        Command::Task => weir_engine::task_from_standard_input(),
+    })
+}
+
+fn execute(command: &ScriptCommand, source: &Source, started: Instant) -> Result<(), Error> {
+    let terminal = match *command {
+        ScriptCommand::Run { quiet, format, .. } => Terminal::new(quiet).in_format(format),
+        _ => Terminal::new(false),
+    };
+    match command {
+        ScriptCommand::Run { server: Some(server), stats, .. } => client::run(server, source, &terminal, *stats),
+        _ => execute_here(command, source, &terminal, started),
     }
 }
 
-fn execute(command: &Command, source: &Source, started: Instant) -> Result<(), Error> {
-    let terminal = match *command {
-        Command::Run { quiet, format, .. } => Terminal::new(quiet).in_format(format),
-        _ => Terminal::new(false),
-    };
-    if let Command::Run { server: Some(server), stats, .. } = command {
-        return client::run(server, source, &terminal, *stats);
-    }
+fn execute_here(command: &ScriptCommand, source: &Source, terminal: &Terminal, started: Instant) -> Result<(), Error> {
     let sandbox = Sandbox::new()?;
     let control = Control::default();
     let print = |text: String| terminal.write(text.as_bytes()).map_err(Error::printing);
     let work = || {
         let script = Script { text: &source.text, folder: &source.folder, arguments: &source.arguments };
-        let mut session = Session::check(&script, &sandbox, &control, &terminal)?;
+        let mut session = Session::check(&script, &sandbox, &control, terminal)?;
         match command {
-            Command::Shell { .. } | Command::Udf(_) | Command::Task => unreachable!("these have no script"),
-            Command::Serve(_) | Command::Tenant(_) | Command::Worker => unreachable!("these have no script"),
-            Command::Completions { .. } | Command::Man { .. } => unreachable!("these have no script"),
-            Command::Run { spark: Some(master), spark_conf, .. } => {
+            ScriptCommand::Run { spark: Some(master), spark_conf, .. } => {
                 session.on_spark(Spark::new(master, spark_conf))?.run()
             }
-            Command::Run { .. } => session.run(),
-            Command::Check { .. } => {
+            ScriptCommand::Run { .. } => session.run(),
+            ScriptCommand::Check { .. } => {
                 terminal.note(&explain::readiness(&source.name, &session.unchecked_lines()));
                 Ok(())
             }
-            Command::Explain { json: true, .. } => print(explain::json(&session.explain()?)),
-            Command::Explain { json: false, .. } => print(explain::text(&session.explain()?)),
-            Command::Describe { .. } => print(column_file::write(&session.describe(0)?)),
+            ScriptCommand::Explain { json: true, .. } => print(explain::json(&session.explain()?)),
+            ScriptCommand::Explain { json: false, .. } => print(explain::text(&session.explain()?)),
+            ScriptCommand::Describe { .. } => print(column_file::write(&session.describe(0)?)),
         }
     };
-    supervise::run(&control, &terminal, work, |error| report(Err(error), source))?;
-    if let Command::Run { stats: true, .. } = command {
+    supervise::run(&control, terminal, work, |error| report(Err(error), source))?;
+    if let ScriptCommand::Run { stats: true, .. } = command {
         eprintln!("{}", stats::summary(&control.stats(), started.elapsed()));
     }
     Ok(())
 }
 
-fn report_to_operator(result: anyhow::Result<()>) -> ExitCode {
-    report(result.map_err(|error| Diagnostic::new(format!("{error:#}")).into()), &Source::default()).into()
+fn report_to_operator(result: anyhow::Result<()>) -> u8 {
+    report(result.map_err(|error| Diagnostic::new(format!("{error:#}")).into()), &Source::default())
 }
 
 /// Prints the error, if there is one, and gives the exit status.

@@ -27,7 +27,7 @@ pub fn worker(tenant: &Tenant) -> io::Result<Child> {
     if tenant.mounts.iter().any(|mount| !mount.is_folder()) {
         command.envs(env::vars_os().filter(|(name, _)| is_for_storage(&name.to_string_lossy())));
     }
-    command.arg("worker").env("TMPDIR", tenant.scratch()).process_group(0);
+    command.arg("tenant-worker").env("TMPDIR", tenant.scratch()).process_group(0);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
 }
 
