@@ -1,6 +1,6 @@
 //! Completions and man pages, made from the definition of the commands.
 
-use crate::{arguments::Cli, console::Terminal};
+use crate::{arguments::Cli, terminal::Terminal};
 use clap::CommandFactory;
 use clap_complete::Shell;
 use std::{fs, path::Path};

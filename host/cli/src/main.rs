@@ -3,21 +3,22 @@
 mod allocator;
 mod arguments;
 mod client;
-mod console;
 mod explain;
 mod help;
 mod serve;
 mod shell;
+mod size;
 mod stats;
 mod supervise;
 mod tenant;
+mod terminal;
 mod udf;
 
 use anstream::eprintln;
 use arguments::{Cli, Command, ScriptCommand, Source};
 use clap::Parser;
-use console::Terminal;
 use std::{process::ExitCode, time::Instant};
+use terminal::Terminal;
 use weir_engine::{Console, Control, Error, Script, Session, Spark, Status};
 use weir_ql::{Diagnostic, column_file};
 use weir_sandbox::Sandbox;

@@ -1,6 +1,6 @@
 //! `weir serve`.
 
-use crate::tenant::size;
+use crate::size::size;
 use anyhow::Context;
 use clap::Args;
 use std::{net::SocketAddr, path::PathBuf, time::Duration};

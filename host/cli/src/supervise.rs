@@ -1,6 +1,6 @@
 //! Watches a run from the main thread: draws its progress, and stops it on Ctrl-C.
 
-use crate::console::Terminal;
+use crate::terminal::Terminal;
 use std::{
     thread,
     time::{Duration, Instant},

@@ -1,5 +1,6 @@
 //! `weir tenant`. A running server sees each change at once.
 
+use crate::size::size;
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
 use clap::{Args, Subcommand, builder::RangedU64ValueParser};
@@ -9,7 +10,7 @@ use std::{
     path::PathBuf,
     time::Duration,
 };
-use weir_server::{Quotas, Store, Tenant};
+use weir_server::{Database, Quotas, Tenant};
 use weir_storage::Mount;
 
 #[derive(Subcommand)]
@@ -100,14 +101,6 @@ pub struct Changes {
     mount: Vec<Mount>,
 }
 
-pub fn size(least: u64) -> impl Fn(&str) -> Result<u64, String> + Clone {
-    move |text| {
-        let size = text.parse::<ByteSize>().ok().map(|size| size.as_u64());
-        let wrong = || format!("give a size such as 2GiB, from {} to 1 PiB", ByteSize(least));
-        size.filter(|size| (least..=1 << 50).contains(size)).ok_or_else(wrong)
-    }
-}
-
 fn count(most: u64) -> RangedU64ValueParser<usize> {
     (1..=most).into()
 }
@@ -149,38 +142,41 @@ impl Changes {
 }
 
 impl Named {
-    fn find(&self) -> Result<(Store, Tenant)> {
-        let store = Store::open_existing(&self.data)?;
-        store.tenant(&self.name).map(|tenant| (store, tenant))
+    fn find(&self) -> Result<(Database, Tenant)> {
+        let database = Database::open_existing(&self.data)?;
+        database.tenant(&self.name).map(|tenant| (database, tenant))
     }
 }
 
 pub fn run(command: &TenantCommand) -> Result<()> {
     let said = match command {
         TenantCommand::Add { tenant: Named { name, data }, changes } => {
-            let (store, (mut quotas, mut mounts)) = (Store::open(data)?, Default::default());
+            let (database, (mut quotas, mut mounts)) = (Database::open(data)?, Default::default());
             changes.apply(&mut quotas, &mut mounts);
-            new_token(&store, &store.add_tenant(name, &quotas, &mounts)?, None)?
+            new_token(&database, &database.add_tenant(name, &quotas, &mounts)?, None)?
         }
         TenantCommand::List { name, data } => {
-            let store = Store::open_existing(data)?;
-            list(&store, &name.as_ref().map_or_else(|| store.tenants(), |name| Ok(vec![store.tenant(name)?]))?)?
+            let database = Database::open_existing(data)?;
+            list(
+                &database,
+                &name.as_ref().map_or_else(|| database.tenants(), |name| Ok(vec![database.tenant(name)?]))?,
+            )?
         }
         TenantCommand::Set { tenant, changes, unmount } => {
-            let (store, mut tenant) = tenant.find()?;
+            let (database, mut tenant) = tenant.find()?;
             for name in unmount {
                 ensure!(tenant.mounts.iter().any(|mount| mount.name == *name), "there is no mount `{name}`");
                 tenant.mounts.retain(|mount| mount.name != *name);
             }
             changes.apply(&mut tenant.quotas, &mut tenant.mounts);
-            store.change_tenant(&tenant)?;
-            list(&store, &[tenant])?
+            database.change_tenant(&tenant)?;
+            list(&database, &[tenant])?
         }
         TenantCommand::Token { tenant, called, revoke } => match (tenant.find()?, revoke) {
-            ((store, tenant), Some(name)) => {
-                store.revoke_token(&tenant, name).map(|()| format!("Revoked `{name}`."))?
+            ((database, tenant), Some(name)) => {
+                database.revoke_token(&tenant, name).map(|()| format!("Revoked `{name}`."))?
             }
-            ((store, tenant), None) => new_token(&store, &tenant, called.as_deref())?,
+            ((database, tenant), None) => new_token(&database, &tenant, called.as_deref())?,
         },
         TenantCommand::Remove { tenant, purge } => remove(tenant, *purge)?,
     };
@@ -188,16 +184,16 @@ pub fn run(command: &TenantCommand) -> Result<()> {
 }
 
 /// Only the token goes to standard output, for a script to take.
-fn new_token(store: &Store, tenant: &Tenant, name: Option<&str>) -> Result<String> {
-    let name = name.map_or_else(|| store.next_token_name(tenant), |name| Ok(name.into()))?;
-    let token = store.add_token(tenant, &name)?;
+fn new_token(database: &Database, tenant: &Tenant, name: Option<&str>) -> Result<String> {
+    let name = name.map_or_else(|| database.next_token_name(tenant), |name| Ok(name.into()))?;
+    let token = database.add_token(tenant, &name)?;
     anstream::eprintln!("This is the token `{name}` of `{}`. It cannot be shown again.", tenant.name);
     Ok(token)
 }
 
 fn remove(named: &Named, purge: bool) -> Result<String> {
-    let (store, tenant) = named.find()?;
-    store.remove_tenant(&tenant)?;
+    let (database, tenant) = named.find()?;
+    database.remove_tenant(&tenant)?;
     let folder = tenant.folder.display();
     if !purge {
         return Ok(format!("Removed `{}`. Its files stay in {folder}.", tenant.name));
@@ -206,7 +202,7 @@ fn remove(named: &Named, purge: bool) -> Result<String> {
     Ok(format!("Removed `{}`, and its files.", tenant.name))
 }
 
-fn list(store: &Store, tenants: &[Tenant]) -> Result<String> {
+fn list(database: &Database, tenants: &[Tenant]) -> Result<String> {
     let size = |bytes| ByteSize(bytes).to_string();
     let time = |seconds| humantime::format_duration(Duration::from_secs(seconds)).to_string();
     let header = "tenant memory threads disk upload jobs running timeout keep ran cpu read tokens mounts";
@@ -215,7 +211,7 @@ fn list(store: &Store, tenants: &[Tenant]) -> Result<String> {
     for tenant @ Tenant { name, quotas, mounts, .. } in tenants {
         let mount =
             |mount: &Mount| format!("{}={}{}", mount.name, mount.target, if mount.read_only { ":ro" } else { "" });
-        let used = store.used_by(tenant)?;
+        let used = database.used_by(tenant)?;
         table.add_row([
             name.clone(),
             size(quotas.memory),
@@ -229,7 +225,7 @@ fn list(store: &Store, tenants: &[Tenant]) -> Result<String> {
             used.jobs.to_string(),
             format!("{:.1}s", used.cpu_seconds),
             size(used.bytes_read),
-            store.tokens(tenant)?.join("\n"),
+            database.tokens(tenant)?.join("\n"),
             mounts.iter().map(mount).collect::<Vec<_>>().join("\n"),
         ]);
     }

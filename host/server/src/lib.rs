@@ -1,34 +1,31 @@
 //! Serves many tenants over HTTP.
 //!
-//! This process never parses a script or reads a record. `http` takes requests, and `store` remembers tenants and jobs.
+//! This process never parses a script or reads a record. `http` takes requests, and `database` remembers tenants and jobs.
 //! All else is done by a `worker`: a child process for one task of one tenant, which `process` holds to that tenant's
 //! quotas and `scheduler` gives its share of the machine.
 
-mod account;
 mod audit;
 mod console;
-mod disk;
+mod database;
 mod format;
 mod http;
 mod job;
 mod metrics;
-mod pace;
 mod problem;
 mod process;
 mod queue;
 mod scheduler;
 mod server;
-mod store;
 mod tenant;
 mod upkeep;
 mod usage;
 mod worker;
 
+pub use database::Database;
 pub use format::Format;
 pub use job::{Column, Job, LogKind, LogLine, Output, Printed, PrintedKind, Progress, Request, State, Summary};
 pub use problem::{Place, Problem};
 pub use server::{Options, serve};
-pub use store::Store;
 pub use tenant::{Quotas, Tenant, Used};
 pub use upkeep::SENT_PREFIX;
 pub use worker::work_from_standard_input;

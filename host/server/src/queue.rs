@@ -1,13 +1,12 @@
 //! A job's life: it waits for its turn, runs once, and is kept for a while.
 
 use crate::{
-    Problem, State, Tenant,
-    account::Account,
-    blocking,
+    Problem, State, Tenant, blocking,
     job::FAILED,
     process::{Process, Seen, Stop},
     scheduler::Slot,
     server::Server,
+    tenant::Account,
     warn,
     worker::Task,
 };
@@ -26,7 +25,7 @@ pub struct LiveJob {
     pub id: String,
     pub seen: Mutex<Seen>,
     pub cancel: CancellationToken,
-    /// Set once the store has its end.
+    /// Set once the database has its end.
     pub ended: CancellationToken,
     started: OnceLock<Instant>,
 }
@@ -37,7 +36,7 @@ impl LiveJob {
     }
 }
 
-/// Takes a job that the store has as queued.
+/// Takes a job that the database has as queued.
 pub fn enqueue(server: &Arc<Server>, account: &Arc<Account>, id: String) {
     let (seen, ended, started) = Default::default();
     let job = Arc::new(LiveJob { id, seen, cancel: account.removed.child_token(), ended, started });
@@ -48,7 +47,7 @@ pub fn enqueue(server: &Arc<Server>, account: &Arc<Account>, id: String) {
 /// Takes up what the last server left. A job that was running may have inserted rows, so it is not run again.
 pub fn recover(server: &Arc<Server>, account: &Arc<Account>) -> Result<()> {
     let tenant = account.tenant();
-    for (id, state) in server.store.unended_jobs(&tenant)? {
+    for (id, state) in server.database.unended_jobs(&tenant)? {
         if state == State::Queued {
             enqueue(server, account, id);
             continue;
@@ -109,8 +108,8 @@ async fn turn(server: &Server, account: &Account, job: &LiveJob) -> Slot {
 
 async fn run(server: &Arc<Server>, account: &Arc<Account>, job: &LiveJob, slot: Slot) -> Result<()> {
     job.started.get_or_init(Instant::now);
-    let (store, id, tenant) = (account.store.clone(), job.id.clone(), account.tenant());
-    let request = blocking(move || store.start_job(&id).and_then(|()| store.request(&id))).await?;
+    let (database, id, tenant) = (account.database.clone(), job.id.clone(), account.tenant());
+    let request = blocking(move || database.start_job(&id).and_then(|()| database.request(&id))).await?;
     let task = Task::Run(request.context("its tenant was removed")?, tenant.results(&job.id));
     let process = Process::start(server, account, slot, task, tenant.quotas.timeout()).await?;
     process.watch(server, &job.cancel, &job.seen).await;
@@ -123,7 +122,7 @@ fn record_end(server: &Server, tenant: &Tenant, id: &str, seen: &Seen, time: Dur
         // It may have been in the middle of a result.
         let _ = fs::remove_file(tenant.results(id).join((output.results.len() + 1).to_string()));
     }
-    server.store.end_job(tenant, id, summary, output)?;
+    server.database.end_job(tenant, id, summary, output)?;
     server.metrics.job_ended(tenant, summary, time);
     let (state, cpu_seconds, bytes_read) = (summary.state(), summary.cpu_seconds, summary.bytes_read);
     let details = json!({"job": id, "state": state, "cpu_seconds": cpu_seconds, "bytes_read": bytes_read});
@@ -134,7 +133,7 @@ fn record_end(server: &Server, tenant: &Tenant, id: &str, seen: &Seen, time: Dur
 /// Deletes jobs that have ended, with their results.
 pub fn delete(server: &Server, tenant: &Tenant, ids: &[String]) -> Result<()> {
     ids.iter().try_for_each(|id| delete_results(tenant, id))?;
-    server.store.delete_jobs(ids)
+    server.database.delete_jobs(ids)
 }
 
 fn delete_results(tenant: &Tenant, id: &str) -> io::Result<()> {

@@ -1,14 +1,13 @@
 //! The server's state, its start and its end.
 
 use crate::{
-    Store, Tenant,
-    account::Account,
+    Database, Tenant,
     audit::Audit,
     http::{self, Listener},
     metrics::Metrics,
     process, queue,
     scheduler::{Scheduler, TICK},
-    tenant::TenantId,
+    tenant::{Account, TenantId},
     upkeep, warn,
 };
 use anyhow::{Context, Result, ensure};
@@ -34,7 +33,7 @@ pub struct Options {
 
 pub struct Server {
     /// Every request finds its token here, so only short reads may use it.
-    pub store: Store,
+    pub database: Database,
     pub scheduler: Arc<Scheduler>,
     pub audit: Audit,
     pub metrics: Metrics,
@@ -47,10 +46,10 @@ pub struct Server {
 }
 
 impl Server {
-    /// Takes a tenant as the store has just given it.
+    /// Takes a tenant as the database has just given it.
     pub fn account(&self, tenant: Tenant) -> Arc<Account> {
         let mut accounts = self.accounts.lock();
-        let account = accounts.entry(tenant.id).or_insert_with(|| Account::new(tenant.clone(), &self.store).into());
+        let account = accounts.entry(tenant.id).or_insert_with(|| Account::new(tenant.clone(), &self.database).into());
         account.refresh(tenant);
         account.clone()
     }
@@ -59,7 +58,7 @@ impl Server {
         self.accounts.lock().values().cloned().collect()
     }
 
-    /// Stops the work of a tenant that the store no longer has.
+    /// Stops the work of a tenant that the database no longer has.
     pub fn close_account(&self, tenant: TenantId) {
         self.accounts.lock().remove(&tenant).inspect(|account| account.removed.cancel());
     }
@@ -85,18 +84,18 @@ pub fn serve(options: &Options) -> Result<()> {
 
 async fn run(options: &Options) -> Result<()> {
     let listener = Listener::bind(options).await?;
-    let store = Store::open(&options.data)?;
-    let alone = File::open(store.data())?;
+    let database = Database::open(&options.data)?;
+    let alone = File::open(database.data())?;
     alone.try_lock().ok().with_context(|| format!("another server is using {}", options.data.display()))?;
     let server = Arc::new(Server {
         scheduler: Scheduler::new(options.memory),
         audit: Audit::new(options.audit_log.as_deref())?,
         metrics: Metrics::new(options.tenant_metrics),
-        kernel_cache: std::env::var_os("WEIR_CACHE").map_or_else(|| store.data().join("cache"), Into::into),
+        kernel_cache: std::env::var_os("WEIR_CACHE").map_or_else(|| database.data().join("cache"), Into::into),
         draining: CancellationToken::new(),
         halt: CancellationToken::new(),
         accounts: Mutex::default(),
-        store,
+        database,
     });
     process::warm(&server.kernel_cache).await.context("cannot run a script")?;
     let key = options.tls.as_ref().map(|(_, key)| key);
@@ -105,10 +104,10 @@ async fn run(options: &Options) -> Result<()> {
         ("the TLS key", key),
         ("the cache", Some(&server.kernel_cache)),
     ];
-    server.store.keep_from_mounts(private.into_iter().filter_map(|(what, path)| Some((what, path?.as_path()))))?;
+    server.database.keep_from_mounts(private.into_iter().filter_map(|(what, path)| Some((what, path?.as_path()))))?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let mut told_to_stop = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
-    for tenant in server.store.tenants()? {
+    for tenant in server.database.tenants()? {
         upkeep::prepare_folders(&tenant).unwrap_or_else(warn);
         queue::recover(&server, &server.account(tenant))?;
     }

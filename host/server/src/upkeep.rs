@@ -1,6 +1,6 @@
 //! What the server does unasked: it follows `weir tenant`, and deletes what has expired or was left behind.
 
-use crate::{Tenant, account::Account, blocking, queue, server::Server, warn};
+use crate::{Tenant, blocking, queue, server::Server, tenant::Account, warn};
 use anyhow::{Context, Result};
 use cap_std::{ambient_authority, fs::Dir, time::SystemTime};
 use std::{fs, io, sync::Arc, time::Duration};
@@ -21,7 +21,7 @@ pub async fn forever(server: Arc<Server>) {
 
 fn round(server: &Server, sweeps: bool) -> Result<()> {
     // In this order, a tenant that is added meanwhile is not taken for a removed one.
-    let (accounts, tenants) = (server.accounts(), server.store.tenants()?);
+    let (accounts, tenants) = (server.accounts(), server.database.tenants()?);
     let ids = accounts.iter().map(|account| account.tenant().id);
     ids.filter(|&id| tenants.iter().all(|tenant| tenant.id != id)).for_each(|id| server.close_account(id));
     for account in tenants.into_iter().map(|tenant| server.account(tenant)).collect::<Vec<_>>() {
@@ -34,7 +34,7 @@ fn round(server: &Server, sweeps: bool) -> Result<()> {
 
 fn tidy(server: &Server, account: &Account, sweeps: bool) -> Result<()> {
     let tenant = account.tenant();
-    let expired = server.store.expired_jobs(&tenant)?;
+    let expired = server.database.expired_jobs(&tenant)?;
     if !expired.is_empty() {
         queue::delete(server, &tenant, &expired)?;
     }

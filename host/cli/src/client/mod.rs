@@ -7,9 +7,9 @@ pub use api::server_url;
 
 use crate::{
     arguments::Source,
-    console::Terminal,
     report, stats,
     supervise::{LONG_JOB, cannot_start},
+    terminal::Terminal,
 };
 use api::Api;
 use reqwest::Url;

@@ -2,8 +2,8 @@
 
 use super::cannot;
 use crate::{
-    console::Terminal,
     supervise::{GRACE, LONG_JOB, TICK},
+    terminal::Terminal,
 };
 use signal_hook::{
     consts::{SIGINT, SIGTERM, SIGXFSZ},

@@ -4,7 +4,7 @@ use super::{
     declarations::{Declarations, Origin, Script},
     runner::Runner,
 };
-use crate::console::Terminal;
+use crate::terminal::Terminal;
 use std::{rc::Rc, sync::Arc, time::Instant};
 use weir_engine::{Error, Status};
 use weir_ql::{

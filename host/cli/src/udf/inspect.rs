@@ -1,6 +1,6 @@
 //! `weir udf inspect`.
 
-use crate::{console::Terminal, supervise};
+use crate::{supervise, terminal::Terminal};
 use std::path::Path;
 use weir_engine::{Control, Error, Loader};
 use weir_sandbox::Sandbox;

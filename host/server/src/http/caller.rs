@@ -2,10 +2,9 @@
 
 use super::refusal::{Refusal, Result};
 use crate::{
-    Tenant,
-    account::{Account, REQUESTS_AT_ONCE},
-    blocking,
+    Tenant, blocking,
     server::Server,
+    tenant::{Account, REQUESTS_AT_ONCE},
 };
 use axum::{
     extract::{ConnectInfo, MatchedPath, Request, State},
@@ -71,7 +70,7 @@ fn bearer(server: &Server, headers: &HeaderMap) -> Result<(Tenant, String)> {
         let refusal = Refusal::new(StatusCode::UNAUTHORIZED, "the request has no token");
         return Err(refusal.hint("send the header `Authorization: Bearer TOKEN`"));
     };
-    let bearer = server.store.bearer_of(token.trim())?;
+    let bearer = server.database.bearer_of(token.trim())?;
     bearer.ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, "the token is wrong, or has been revoked"))
 }
 

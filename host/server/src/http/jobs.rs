@@ -6,7 +6,7 @@ use super::{
     incoming::read_request,
     refusal::{Refusal, Result},
 };
-use crate::{Job, Problem, Request, job::WRONG, queue, store::Added, usage::BLOCK, worker::Task};
+use crate::{Job, Problem, Request, database::Added, job::WRONG, queue, usage::BLOCK, worker::Task};
 use axum::{
     Extension, Json,
     body::Body,
@@ -45,14 +45,14 @@ pub async fn submit(
 ) -> Result<(StatusCode, Json<Job>)> {
     let (request, key) = (read_request(body).await?, idempotency_key(&headers)?);
     let sought = key.clone();
-    let known = caller.blocking(move |caller| caller.account.store.job_with_key(&caller.tenant, sought.as_deref()));
+    let known = caller.blocking(move |caller| caller.account.database.job_with_key(&caller.tenant, sought.as_deref()));
     let added = match known.await? {
         Some(id) => Added::Before(id),
         None => add(&caller, key, &request).await?,
     };
     let answer = move |caller: &Caller| match added {
         Added::QueueFull => Err(queue_full(caller)),
-        Added::Before(id) if caller.account.store.request(&id)?.is_some_and(|before| before != request) => {
+        Added::Before(id) if caller.account.database.request(&id)?.is_some_and(|before| before != request) => {
             Err(Refusal::new(StatusCode::CONFLICT, "this Idempotency-Key came with another request before"))
         }
         Added::New(id) | Added::Before(id) => Ok((StatusCode::ACCEPTED, Json(find(caller, &id)?))),
@@ -84,7 +84,7 @@ async fn add(caller: &Caller, key: Option<String>, request: &Request) -> Result<
     // All of this happens, even if the client hangs up.
     caller
         .blocking(move |_| {
-            let added = server.store.add_job(&tenant, key.as_deref(), &request)?;
+            let added = server.database.add_job(&tenant, key.as_deref(), &request)?;
             if let Added::New(id) = &added {
                 account.disk.add(bytes);
                 let script: String = request.script.chars().take(10_000).collect();
@@ -115,7 +115,7 @@ fn no_such_job() -> Refusal {
 
 /// It blocks.
 fn find(caller: &Caller, id: &str) -> Result<Job> {
-    let mut job = caller.account.store.job(&caller.tenant, id)?.ok_or_else(no_such_job)?;
+    let mut job = caller.account.database.job(&caller.tenant, id)?.ok_or_else(no_such_job)?;
     add_what_is_seen(caller, &mut job);
     Ok(job)
 }
@@ -148,7 +148,8 @@ pub struct Jobs {
 #[utoipa::path(get, path = "/v1/jobs", params(Listing), responses((status = OK, body = Jobs)))]
 pub async fn list_jobs(Extension(caller): Extension<Caller>, Query(listing): Query<Listing>) -> Result<Json<Jobs>> {
     let limit = listing.limit.unwrap_or(50).min(MOST_LISTED);
-    let list = move |caller: &Caller| caller.account.store.jobs(&caller.tenant, listing.before.as_deref(), limit + 1);
+    let list =
+        move |caller: &Caller| caller.account.database.jobs(&caller.tenant, listing.before.as_deref(), limit + 1);
     let mut jobs = caller.blocking(list).await?.ok_or_else(no_such_job)?;
     let more = jobs.len() > limit as usize;
     jobs.truncate(limit as usize);

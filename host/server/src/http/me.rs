@@ -36,7 +36,7 @@ struct Mounted {
 pub async fn me(Extension(caller): Extension<Caller>) -> Result<Json<Me>> {
     let Caller { account, tenant, .. } = &caller;
     let (disk, (queued, running)) = (account.disk.measure(tenant).await, account.load());
-    let used = caller.blocking(|caller| caller.account.store.used_by(&caller.tenant)).await?;
+    let used = caller.blocking(|caller| caller.account.database.used_by(&caller.tenant)).await?;
     let mounts = tenant.mounts.iter().map(|mount| Mounted { name: mount.name.clone(), read_only: mount.read_only });
     Ok(Json(Me {
         name: tenant.name.clone(),

@@ -8,10 +8,10 @@ pub use stop::Stop;
 
 use crate::{
     Tenant,
-    account::Account,
     job::{Output, Summary},
     scheduler::{Slot, TICK, Turn},
     server::Server,
+    tenant::Account,
     usage::{Group, Sample},
     warn,
     worker::{Order, Report, Task},

@@ -1,9 +1,9 @@
 //! The child process that does one task for one tenant. It sees only that tenant's space.
 
-mod console;
 mod export;
 mod kept;
 mod messages;
+mod reporter;
 mod scripts;
 
 pub use export::Page;
@@ -12,7 +12,7 @@ pub use scripts::{Columns, Tables};
 
 use crate::{Problem, job::FAILED, usage::Sample};
 use rustix::process::{Resource, Signal, getpid, kill_process_group};
-use scripts::Engine;
+use scripts::Scripts;
 use std::{
     io,
     process::ExitCode,
@@ -65,11 +65,11 @@ fn stop_when_told() {
 
 fn work(order: &Order) -> Result<(), Error> {
     match &order.task {
-        Task::Run(request, results) => Engine::start(order)?.run(request, results),
-        Task::Check(request) => Engine::start(order)?.check(request),
-        Task::Screen(request) => Engine::start(order)?.screen(request),
-        Task::Describe(request) => answer(&Engine::start(order)?.describe(request)?),
-        Task::ListTables => answer(&Engine::start(order)?.tables()?),
+        Task::Run(request, results) => Scripts::start(order)?.run(request, results),
+        Task::Check(request) => Scripts::start(order)?.check(request),
+        Task::Screen(request) => Scripts::start(order)?.screen(request),
+        Task::Describe(request) => answer(&Scripts::start(order)?.describe(request)?),
+        Task::ListTables => answer(&Scripts::start(order)?.tables()?),
         Task::Export(kept, format) => limit(order).and_then(|()| export::whole(kept, *format)),
         Task::Page { of, offset, limit: rows } => {
             limit(order).and_then(|()| answer(&export::page(of, *offset, *rows)?))

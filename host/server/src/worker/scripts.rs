@@ -1,9 +1,8 @@
 //! The tasks that need the engine.
 
 use super::{
-    CONTROL, Order, Report, cannot,
-    console::{Collector, Reporter},
-    limit,
+    CONTROL, Order, Report, cannot, limit,
+    reporter::{Collector, Reporter},
 };
 use crate::{Progress, Request};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -49,14 +48,14 @@ fn empty_for_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<S
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
-pub struct Engine {
+pub struct Scripts {
     sandbox: Sandbox,
     control: &'static Control,
     limits: Settings,
 }
 
-impl Engine {
-    pub fn start(order: &Order) -> Result<Engine, Error> {
+impl Scripts {
+    pub fn start(order: &Order) -> Result<Scripts, Error> {
         let sandbox = Sandbox::with_caches(Some(&order.kernel_cache), Some(&order.cache))?;
         limit(order)?;
         Space::open(&order.files, &order.mounts).and_then(Space::enter).map_err(|error| cannot("start", &error))?;
@@ -68,7 +67,7 @@ impl Engine {
             timeout: Some(order.quotas.timeout()),
             ..Settings::default()
         };
-        Ok(Engine { sandbox, control, limits })
+        Ok(Scripts { sandbox, control, limits })
     }
 
     pub fn run(&self, request: &Request, results: &Path) -> Result<(), Error> {

@@ -1,15 +1,15 @@
 //! What a process may reach: the whole machine and any URL, or only a tenant's folder and mounts.
 //!
 //! In a tenant's space a `Location` holds no path of the host and no URL, so no message can. It becomes one only here:
-//! `disk` makes every call to the file system, and `remote::Store` asks before it connects.
+//! `gate` makes every call to the file system, and `remote::Store` asks before it connects.
 
 mod browse;
-mod disk;
+mod gate;
 mod mount;
 mod refusal;
 
 pub use browse::Entry;
-pub use disk::{Kind, Opening};
+pub use gate::{Kind, Opening};
 pub use mount::{Mount, RemoteMount};
 pub use refusal::{Refusal, is_refusal};
 

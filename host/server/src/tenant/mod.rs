@@ -1,4 +1,10 @@
-//! A tenant, as the operator has set it up.
+//! A tenant, as the operator has set it up. Its `account` holds what it has under way.
+
+mod account;
+mod disk_quota;
+mod pace;
+
+pub use account::{Account, REQUESTS_AT_ONCE};
 
 use crate::private_folder;
 use anyhow::{Context, Result};

@@ -3,9 +3,9 @@
 //! Measuring that means listing all of its files, so writers only add to an estimate that is never too low. It is
 //! measured when the estimate passes the quota.
 
+use super::pace::Pace;
 use crate::{
-    Store, Tenant, blocking,
-    pace::Pace,
+    Database, Tenant, blocking,
     usage::{BLOCK, nameless_bytes},
     warn,
 };
@@ -29,8 +29,8 @@ use std::{
 /// An estimate that is past any quota.
 const UNKNOWN: u64 = 1 << 62;
 
-pub struct Disk {
-    store: Arc<Store>,
+pub struct DiskQuota {
+    database: Arc<Database>,
     pace: Arc<Pace>,
     /// The estimate is the last measure, and what has been added since that began.
     measured: AtomicU64,
@@ -39,10 +39,10 @@ pub struct Disk {
     pub workers: Mutex<HashSet<Pid>>,
 }
 
-impl Disk {
-    pub fn new(store: Arc<Store>, pace: Arc<Pace>) -> Arc<Disk> {
+impl DiskQuota {
+    pub fn new(database: Arc<Database>, pace: Arc<Pace>) -> Arc<DiskQuota> {
         let (added, measuring, workers) = Default::default();
-        Arc::new(Disk { store, pace, measured: UNKNOWN.into(), added, measuring, workers })
+        Arc::new(DiskQuota { database, pace, measured: UNKNOWN.into(), added, measuring, workers })
     }
 
     /// Call it after the write.
@@ -59,7 +59,7 @@ impl Disk {
         (self.measured.load(Relaxed) + self.added.load(Relaxed)).saturating_add(more) <= tenant.quotas.disk
     }
 
-    pub async fn has_room(self: &Arc<Disk>, tenant: &Tenant, more: u64) -> bool {
+    pub async fn has_room(self: &Arc<DiskQuota>, tenant: &Tenant, more: u64) -> bool {
         let fits = |used: u64| used.saturating_add(more) <= tenant.quotas.disk;
         if self.surely_has_room(tenant, more) || fits(self.measure(tenant).await) {
             return true;
@@ -70,14 +70,14 @@ impl Disk {
     }
 
     /// A tenant that is a little past its quota can still submit the job that drops a table.
-    pub async fn has_room_for_a_job(self: &Arc<Disk>, tenant: &Tenant, more: u64) -> bool {
+    pub async fn has_room_for_a_job(self: &Arc<DiskQuota>, tenant: &Tenant, more: u64) -> bool {
         let mut lenient = tenant.clone();
         lenient.quotas.disk += (tenant.quotas.disk / 8).min(256 << 20);
         self.has_room(&lenient, more).await
     }
 
     /// What cannot be measured counts as too much.
-    pub async fn measure(self: &Arc<Disk>, tenant: &Tenant) -> u64 {
+    pub async fn measure(self: &Arc<DiskQuota>, tenant: &Tenant) -> u64 {
         self.pace.wait().await;
         let (disk, tenant, alone) = (self.clone(), tenant.clone(), self.measuring.clone().lock_owned().await);
         blocking(move || {
@@ -93,7 +93,7 @@ impl Disk {
     fn count(&self, tenant: &Tenant) -> Result<u64> {
         let workers = self.workers.lock().clone();
         let nameless: u64 = workers.into_iter().map(nameless_bytes).sum();
-        Ok(nameless + bytes_below(&tenant.folder)? + self.store.bytes_of_jobs(tenant)?)
+        Ok(nameless + bytes_below(&tenant.folder)? + self.database.bytes_of_jobs(tenant)?)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Standard output and standard error: tables on a terminal, CSV in a pipe, notes and the progress bar.
 
-use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
+mod table;
+
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use std::{
@@ -9,14 +10,10 @@ use std::{
     os::fd::AsFd,
     sync::OnceLock,
 };
+use table::Cells;
 use weir_engine::Console;
 use weir_server::Format;
 use weir_spec::{Encoding, Type};
-
-/// A table shows this many rows, and counts the rest.
-const TABLE_ROWS: usize = 100;
-/// A column may be wrapped down to this width, which a timestamp or a long still fits.
-const NARROWEST_WRAP: u16 = 20;
 
 pub struct Terminal {
     format: Format,
@@ -30,10 +27,8 @@ pub struct Terminal {
 #[derive(Default)]
 struct Current {
     is_first: Option<bool>,
-    types: Vec<Type>,
-    cells: Vec<u8>,
-    /// The header is one.
-    lines: usize,
+    /// `None` for a result that is printed as it comes.
+    cells: Option<Cells>,
 }
 
 /// The start of a character whose end has not been printed yet.
@@ -133,26 +128,21 @@ impl Console for Terminal {
     }
 
     fn begin(&self, columns: &[(String, Type)]) -> io::Result<()> {
-        let (mut result, types) = (self.result.lock(), columns.iter().map(|(_, ty)| ty.clone()).collect());
-        *result = Current { is_first: Some(result.is_first.is_none()), types, ..Current::default() };
+        let (mut result, cells) = (self.result.lock(), (!columns.is_empty()).then(|| Cells::new(columns)));
+        *result = Current { is_first: Some(result.is_first.is_none()), cells };
         if result.is_first == Some(true) { Ok(()) } else { self.beside_bar(|| self.write(b"\n")) }
     }
 
     fn print(&self, bytes: &[u8]) -> io::Result<()> {
         let mut result = self.result.lock();
-        if result.types.is_empty() {
-            return self.write(bytes);
-        }
-        if result.lines <= TABLE_ROWS {
-            result.cells.extend_from_slice(bytes);
-        }
-        result.lines += bytes.iter().filter(|&&byte| byte == b'\n').count();
+        let Some(cells) = &mut result.cells else { return self.write(bytes) };
+        cells.push(bytes);
         Ok(())
     }
 
     fn end(&self) -> io::Result<()> {
         let result = self.result.lock();
-        if !result.types.is_empty() { self.beside_bar(|| self.write(result.table().as_bytes())) } else { Ok(()) }
+        result.cells.as_ref().map_or(Ok(()), |cells| self.beside_bar(|| self.write(cells.table().as_bytes())))
     }
 
     fn log(&self, line: &str) {
@@ -169,44 +159,4 @@ impl Console for Terminal {
             self.beside_bar(|| anstream::eprintln!("note: {}", weir_spec::printable(note)));
         }
     }
-}
-
-impl Current {
-    fn table(&self) -> String {
-        let (rows, columns) = (self.lines.saturating_sub(1), self.types.len());
-        let shown = fitting_columns(&self.first_columns(columns));
-        let cut =
-            [(TABLE_ROWS, rows, "rows"), (shown, columns, "columns")].into_iter().filter(|(shown, all, _)| shown < all);
-        let cut: Vec<_> = cut.map(|(shown, all, what)| format!("first {shown} of {all} {what}")).collect();
-        match (self.first_columns(shown), cut.join(" and the ")) {
-            (table, cut) if cut.is_empty() => format!("{table}\n"),
-            (table, cut) => format!("{table}\nThe {cut}. For all of them, use `tofile` or a pipe.\n"),
-        }
-    }
-
-    fn first_columns(&self, count: usize) -> Table {
-        let cells = String::from_utf8_lossy(&self.cells);
-        let mut lines = cells.lines().map(|line| line.split('\t').take(count));
-        let mut table = Table::new();
-        table
-            .load_style(presets::UTF8_FULL_CONDENSED)
-            .set_content_arrangement(ContentArrangement::Dynamic)
-            .set_header(lines.next().into_iter().flatten())
-            .add_rows(lines.take(TABLE_ROWS));
-        for (column, _) in table.column_iter_mut().zip(&self.types).filter(|(_, ty)| ty.is_number()) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-        table
-    }
-}
-
-/// How many of a table's columns the terminal has room for.
-fn fitting_columns(table: &Table) -> usize {
-    const BORDER_AND_PADDING: u16 = 3;
-    let mut room = table.width().unwrap_or(u16::MAX).checked_sub(1);
-    let fits = |width: &u16| {
-        room = room.and_then(|room| room.checked_sub(NARROWEST_WRAP.min(*width) + BORDER_AND_PADDING));
-        room.is_some()
-    };
-    table.column_max_content_widths().into_iter().take_while(fits).count().max(1)
 }

@@ -25,7 +25,7 @@ use std::{
 
 const DATABASE: &str = "state.sqlite";
 
-pub struct Store {
+pub struct Database {
     data: PathBuf,
     /// Each of its commits waits for the disk.
     writer: Arc<Mutex<Connection>>,
@@ -33,9 +33,9 @@ pub struct Store {
     reader: Mutex<Option<Connection>>,
 }
 
-impl Store {
+impl Database {
     /// Makes the data folder if there is none.
-    pub fn open(data: &Path) -> Result<Store> {
+    pub fn open(data: &Path) -> Result<Database> {
         let open = || {
             private_folder(data)?;
             let data = data.canonicalize()?;
@@ -44,20 +44,20 @@ impl Store {
             let mut writer = Connection::open(data.join(DATABASE))?;
             writer.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
             schema::migrate(&mut writer, schema::MIGRATIONS)?;
-            anyhow::Ok(Store { writer: Mutex::new(writer).into(), reader: Mutex::default(), data })
+            anyhow::Ok(Database { writer: Mutex::new(writer).into(), reader: Mutex::default(), data })
         };
         open().with_context(|| format!("cannot use the data folder {}", data.display()))
     }
 
     /// For a command that would have nothing to do in a new folder, whose name is then a slip.
-    pub fn open_existing(data: &Path) -> Result<Store> {
+    pub fn open_existing(data: &Path) -> Result<Database> {
         ensure!(data.join(DATABASE).exists(), "{} is not a server's data folder", data.display());
-        Store::open(data)
+        Database::open(data)
     }
 
     /// Its reads neither wait for this one's, nor hold them up.
-    pub(crate) fn with_own_reader(&self) -> Store {
-        Store { data: self.data.clone(), writer: self.writer.clone(), reader: Mutex::default() }
+    pub(crate) fn with_own_reader(&self) -> Database {
+        Database { data: self.data.clone(), writer: self.writer.clone(), reader: Mutex::default() }
     }
 
     pub(crate) fn data(&self) -> &Path {
@@ -114,7 +114,7 @@ fn shown(time: i64) -> String {
 #[test]
 fn one_readers_work_holds_up_no_other() {
     let data = tempfile::tempdir().unwrap();
-    let shared = Store::open(data.path()).unwrap();
+    let shared = Database::open(data.path()).unwrap();
     let own = shared.with_own_reader();
     own.add_tenant("acme", &Default::default(), &[]).unwrap();
     let meanwhile = own.row("SELECT name FROM tenants", [], |_| Ok(shared.tenants().unwrap().len()));

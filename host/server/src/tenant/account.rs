@@ -1,6 +1,7 @@
 //! What a tenant has under way.
 
-use crate::{Store, Tenant, disk::Disk, pace::Pace, queue::LiveJob};
+use super::{Tenant, disk_quota::DiskQuota, pace::Pace};
+use crate::{Database, queue::LiveJob};
 use parking_lot::Mutex;
 use std::sync::Arc;
 use tokio::sync::{Notify, Semaphore};
@@ -16,9 +17,9 @@ const DOWNLOADS_AT_ONCE: usize = 2;
 pub struct Account {
     tenant: Mutex<Arc<Tenant>>,
     /// So that no tenant's reads hold up another's.
-    pub store: Arc<Store>,
+    pub database: Arc<Database>,
     pub pace: Arc<Pace>,
-    pub disk: Arc<Disk>,
+    pub disk: Arc<DiskQuota>,
     /// The jobs that have not ended, oldest first. The first few may run.
     pub jobs: Mutex<Vec<Arc<LiveJob>>>,
     /// A job has ended, or the quotas may have changed.
@@ -32,12 +33,12 @@ pub struct Account {
 }
 
 impl Account {
-    pub fn new(tenant: Tenant, store: &Store) -> Account {
-        let (store, pace) = (Arc::new(store.with_own_reader()), Arc::new(Pace::new()));
+    pub fn new(tenant: Tenant, database: &Database) -> Account {
+        let (database, pace) = (Arc::new(database.with_own_reader()), Arc::new(Pace::new()));
         Account {
             tenant: Mutex::new(tenant.into()),
-            disk: Disk::new(store.clone(), pace.clone()),
-            store,
+            disk: DiskQuota::new(database.clone(), pace.clone()),
+            database,
             pace,
             jobs: Mutex::default(),
             changed: Notify::new(),
@@ -53,7 +54,7 @@ impl Account {
         self.tenant.lock().clone()
     }
 
-    /// Takes what the store now says of the tenant.
+    /// Takes what the database now says of the tenant.
     pub fn refresh(&self, tenant: Tenant) {
         let running = tenant.quotas.running;
         if std::mem::replace(&mut *self.tenant.lock(), tenant.into()).quotas.running != running {

@@ -1,12 +1,12 @@
 //! What no mount may show.
 
-use super::Store;
+use super::Database;
 use anyhow::{Context, Result, ensure};
 use rusqlite::TransactionBehavior;
 use std::{fs, path::Path};
 use weir_storage::Mount;
 
-impl Store {
+impl Database {
     /// Takes the server's own files outside the data folder, each with what it is, in place of the last server's.
     /// `weir tenant` then knows them too.
     pub(crate) fn keep_from_mounts<'a>(&self, paths: impl Iterator<Item = (&'a str, &'a Path)>) -> Result<()> {

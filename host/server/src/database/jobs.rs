@@ -1,6 +1,6 @@
 //! Jobs. One is here before its client hears of it, and is marked as running before it can change anything.
 
-use super::{Json, Store, count, json, now, shown};
+use super::{Database, Json, count, json, now, shown};
 use crate::{
     Job, Request, State, Tenant,
     job::{Output, Summary},
@@ -29,7 +29,7 @@ impl FromSql for State {
 const LISTED_CHARACTERS: usize = 1000;
 const BY_KEY: &str = "SELECT id FROM jobs WHERE tenant = ? AND idempotency_key = ?";
 
-impl Store {
+impl Database {
     pub(crate) fn add_job(&self, tenant: &Tenant, key: Option<&str>, request: &Request) -> Result<Added> {
         let mut writer = self.writer.lock();
         let transaction = writer.transaction_with_behavior(TransactionBehavior::Immediate)?;

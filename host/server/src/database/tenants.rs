@@ -1,12 +1,12 @@
 //! Tenants and their tokens.
 
-use super::{Json, Store, count, json, now};
+use super::{Database, Json, count, json, now};
 use crate::{Quotas, Tenant, Used, random_hex};
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Row, params};
 use weir_storage::Mount;
 
-impl Store {
+impl Database {
     pub fn add_tenant(&self, name: &str, quotas: &Quotas, mounts: &[Mount]) -> Result<Tenant> {
         check_name(name)?;
         self.check_mounts(mounts)?;
