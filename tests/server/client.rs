@@ -1,13 +1,22 @@
 //! `weir run --server` behaves as `weir run` does.
 
-use super::support::{Server, Tenant, eventually};
+use super::{
+    ENDLESS, ENDLESS_ROWS, SPIN,
+    support::{Server, Tenant, eventually},
+};
 use crate::{
     command_line::terminal::shown_on_terminal,
     sandbox::component::Function,
     support::{Folder, Outcome, WEIR, numbers},
 };
 use rustix::process::{Pid, Signal, kill_process};
-use std::process::{Child, Command};
+use serde_json::json;
+use std::{
+    io::{self, Write},
+    net::{TcpListener, TcpStream},
+    process::{Child, Command},
+    thread,
+};
 
 struct Desk {
     server: Server,
@@ -121,11 +130,36 @@ fn a_broken_schema_is_not_passed_over_for_the_tenants_own() {
     assert_eq!(desk.names_on_server(), ["n.csv", "row.proto"]);
 }
 
+#[test]
+fn sent_files_that_are_gone_are_not_passed_over_for_the_tenants_own() {
+    let reply = Desk::new(Folder::new()).acme.post("/v1/jobs", json!({"script": "Select 1", "sent": ".sent-gone"}));
+    reply.assert_is(400, &["cannot read what was sent with the script"]);
+}
+
+#[test]
+fn a_script_is_submitted_again_when_a_proxy_has_no_answer() {
+    let (mut desk, proxy) = (Desk::new(Folder::new()), TcpListener::bind("127.0.0.1:0").unwrap());
+    let server = std::mem::replace(&mut desk.server.url, format!("http://{}", proxy.local_addr().unwrap()));
+    thread::spawn(move || {
+        let mut clients = proxy.incoming().map(Result::unwrap);
+        let mut first = clients.next().unwrap();
+        first.peek(&mut [0]).unwrap();
+        first.write_all(b"HTTP/1.1 502 Bad Gateway\r\nConnection: close\r\nContent-Length: 0\r\n\r\n").unwrap();
+        for client in clients {
+            let server = TcpStream::connect(server.trim_start_matches("http://")).unwrap();
+            for (mut from, mut to) in [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)] {
+                thread::spawn(move || io::copy(&mut from, &mut to));
+            }
+        }
+    });
+    assert_eq!(desk.remote(&["-e", "Select 1 as n"]).printed(), "n\n1\n");
+}
+
 /// Gives the client, once its job is running.
 fn endless_job() -> (Desk, Child) {
-    let desk = Desk::new(Folder::new().with("f.wasm", Function::new().with("call", "(loop (br 0))").build()));
-    let client =
-        desk.command(&["-e", "LoadUdf 'f.wasm'; Select suspect(n) from 'n.csv' tofile 'out.csv'"]).spawn().unwrap();
+    let desk = Desk::new(Folder::new().with("endless.wasm", Function::new().with("call", SPIN).build()));
+    desk.acme.put("endless.csv.zst", &*ENDLESS_ROWS);
+    let client = desk.command(&["-e", &format!("{ENDLESS} tofile 'out.csv'")]).spawn().unwrap();
     eventually(|| (desk.newest_state() == "running").then_some(()));
     (desk, client)
 }
@@ -144,7 +178,7 @@ fn ctrl_c_cancels_the_job() {
     kill_process(Pid::from_child(&client), Signal::INT).unwrap();
     Outcome::from(client.wait_with_output().unwrap()).assert_ends(130, &[]);
     assert_eq!(desk.newest_state(), "cancelled");
-    assert_eq!(desk.names_on_server(), ["n.csv"]);
+    assert_eq!(desk.names_on_server(), ["endless.csv.zst", "n.csv"]);
 }
 
 #[test]

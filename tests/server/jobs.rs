@@ -104,16 +104,18 @@ fn jobs_wait_their_turn_and_can_be_cancelled_waiting_or_running() {
     assert_eq!(acme.job(&running)["error"]["notes"], json!(["no file was written or changed"]));
     assert_eq!(acme.wait(&third)["state"], "succeeded");
     assert_eq!(acme.delete(&format!("/v1/jobs/{third}")).json()["state"], "succeeded");
-    assert_eq!(acme.listed("hidden=true"), ["endless.wasm", "one.csv"]);
+    assert_eq!(acme.listed("hidden=true"), ["endless.csv.zst", "endless.wasm"]);
 }
 
 #[test]
 fn jobs_are_listed_a_page_at_a_time() {
     let server = Server::start();
     let acme = server.tenant("acme", &[]);
-    let ids = ["1", "2", "3"].map(|script| acme.submit(script));
+    let long = format!("3 -- {}", "é".repeat(2000));
+    let ids = ["1", "2", &long].map(|script| acme.submit(script));
     let first = acme.get("/v1/jobs?limit=2").json();
     assert_eq!(json!([first["jobs"][0]["id"], first["jobs"][1]["id"], first["more"]]), json!([ids[2], ids[1], true]));
+    assert_eq!(first["jobs"][0]["script"], long.chars().take(1000).collect::<String>());
     let rest = acme.get(&format!("/v1/jobs?limit=2&before={}", ids[1])).json();
     assert_eq!(json!([rest["jobs"][0]["script"], rest["jobs"][1], rest["more"]]), json!(["1", null, false]));
 }
@@ -127,9 +129,20 @@ fn a_job_goes_with_its_results_when_it_expires_or_is_purged() {
     assert!([&purged, &expiring].iter().all(|id| acme.wait(id)["expires"].is_string()) && results() == 2);
     acme.delete(&format!("/v1/jobs/{purged}?purge=true")).assert_is(200, &[]);
     assert_eq!((acme.get(&format!("/v1/jobs/{purged}")).status, results()), (404, 1));
+    acme.get(&format!("/v1/jobs?before={purged}")).assert_is(404, &["no such job"]);
     server.admin(&["set", "acme", "--keep", "1s"]).printed();
     eventually(|| (acme.get(&format!("/v1/jobs/{expiring}")).status == 404).then_some(()));
     assert_eq!(results(), 0);
+}
+
+#[test]
+fn a_result_that_cannot_be_read_is_no_fault_of_the_request() {
+    let server = Server::start();
+    let acme = server.tenant("acme", &[]);
+    let id = acme.submit("Select 1");
+    acme.wait(&id);
+    std::fs::write(server.folder.path().join(format!("data/tenants/acme.1/results/{id}/1")), "weirres0").unwrap();
+    acme.get(&format!("/v1/jobs/{id}/results/1")).assert_is(422, &["run the job again"]);
 }
 
 #[test]
@@ -144,7 +157,7 @@ fn another_tenants_job_is_not_found() {
     for path in [running.clone(), format!("{ended}?purge=true")] {
         other.delete(&format!("/v1/jobs/{path}")).assert_is(404, &[]);
     }
-    assert_eq!(other.get(&format!("/v1/jobs?before={running}")).json()["jobs"], json!([]));
+    other.get(&format!("/v1/jobs?before={running}")).assert_is(404, &[]);
     assert_eq!(json!([acme.job(&ended)["state"], acme.job(&running)["state"]]), json!(["succeeded", "running"]));
 }
 
@@ -158,5 +171,15 @@ fn a_functions_chatter_is_cut_short_and_hides_no_warning() {
     let job = acme.wait(&acme.submit("LoadUdf 'f.wasm'; Select suspect(n) from 'n.csv' with (on_error = 'skip')"));
     let lines: Vec<_> = job["log"].as_array().unwrap().iter().map(|line| line["text"].as_str().unwrap()).collect();
     assert!(lines.len() < 1000 && lines.contains(&"(later lines are left out)"));
-    assert!(lines.last().unwrap().starts_with("warning: skipped 1 bad row"), "{:?}", lines.last());
+    assert!(lines.last().unwrap().starts_with("skipped 1 bad row"), "{:?}", lines.last());
+    assert_eq!(job["log"][lines.len() - 1]["kind"], "warning");
+}
+
+#[test]
+fn functions_that_are_slow_to_load_are_left_to_the_job_which_shows_it() {
+    let server = Server::start();
+    let acme = server.tenant("acme", &[]);
+    acme.put("slow.wasm", Function::new().with("describe", "(loop (br 0))").build());
+    let id = acme.submit("LoadUdf 'slow.wasm'; Select 1");
+    eventually(|| (acme.job(&id)["progress"]["compiling"] == "slow.wasm").then_some(()));
 }

@@ -1,8 +1,8 @@
-use super::support::{Reply, Server};
-use crate::support::{Folder, Outcome};
+use super::support::{Reply, Server, eventually, serve};
+use crate::support::{Folder, Outcome, WEIR};
 use reqwest::{Certificate, Client};
 use serde_json::{Value, json};
-use std::fs;
+use std::{fs, net::TcpListener};
 
 #[test]
 fn tokens_are_named_revoked_at_once_and_never_stored() {
@@ -44,7 +44,7 @@ fn an_operators_mistakes_are_named() {
         server.admin(words).assert_ends(2, &[phrase]);
     }
     server.folder.weir(&["tenant", "list", "--data", "dta"]).assert_ends(2, &["not a server's data folder"]);
-    let serve = |address| server.folder.weir(&["serve", "--data", "data", "--listen", address]);
+    let serve = |address| Outcome::of(&mut serve(&server.folder, WEIR, address));
     serve("127.0.0.1:0").assert_ends(2, &["another server is using data"]);
     serve("0.0.0.0:0").assert_ends(2, &["--tls-cert", "--behind-proxy"]);
 }
@@ -108,4 +108,52 @@ fn the_audit_log_says_who_did_what() {
     let refused = event("request");
     let said = json!([refused["tenant"], refused["peer"], refused["method"], refused["path"], refused["status"]]);
     assert_eq!(said, json!([null, "127.0.0.1", "DELETE", "/v1/files/a.csv", 401]));
+}
+
+#[test]
+fn functions_are_compiled_after_the_binary_is_replaced() {
+    let folder = Folder::new();
+    let program = folder.path().join("weir");
+    fs::hard_link(WEIR, &program).unwrap();
+    let mut command = serve(&folder, program.to_str().unwrap(), "127.0.0.1:0");
+    let server = Server::launch(folder, &mut command);
+    fs::remove_file(program).unwrap();
+    let acme = server.tenant("acme", &[]);
+    acme.put_function("f.wasm", "");
+    assert_eq!(acme.run("LoadUdf 'f.wasm'; Select suspect(n) as n from 'one.csv'"), "n\n1\n");
+}
+
+#[test]
+fn a_revoked_tokens_number_is_not_given_again() {
+    let server = Server::start();
+    server.tenant("acme", &[]);
+    server.admin(&["token", "acme", "--revoke", "token-1"]).printed();
+    server.admin(&["token", "acme", "--name", "token-2"]).printed();
+    server.admin(&["token", "acme"]).assert_ends(0, &["`token-3`"]);
+}
+
+#[test]
+fn no_mount_shows_the_servers_own_files() {
+    let folder = Folder::new().with("logs/.keep", "").with("shared/.keep", "");
+    let mut server = Server::in_folder(folder, &["--audit-log", "logs/audit.jsonl"]);
+    server.tenant("acme", &["--mount", "shared=shared"]);
+    server.admin(&["set", "acme", "--mount", "logs=logs:ro"]).assert_ends(2, &["it would show the audit log"]);
+    server.process.kill().and_then(|()| server.process.wait()).unwrap();
+    let served = Outcome::of(serve(&server.folder, WEIR, "127.0.0.1:0").env("WEIR_CACHE", "shared/cache"));
+    served.assert_ends(2, &["`acme`", "it would show the cache"]);
+}
+
+#[test]
+fn a_stores_failure_is_a_502_and_only_the_log_says_why() {
+    let (folder, silent_store) = (Folder::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let endpoint = format!("http://{}", silent_store.local_addr().unwrap());
+    let mut command = serve(&folder, WEIR, "127.0.0.1:0");
+    command.env_clear().env("AWS_ENDPOINT_URL", endpoint).env("AWS_SKIP_SIGNATURE", "true");
+    let server = Server::launch(folder, command.env("WEIR_STORAGE_TIMEOUT", "20ms"));
+    let acme = server.tenant("acme", &["--mount", "lake=s3://lake/acme", "--mount", "odd=s3://-odd/acme"]);
+    acme.get("/v1/columns?path=lake/a.csv").assert_is(502, &["the mount's store failed"]);
+    acme.get("/v1/columns?path=odd/a.csv").assert_is(400, &["the mount `odd` is not available"]);
+    for line in ["the mount `lake` failed: the store", "the mount `odd` failed: write s3://bucket/path"] {
+        eventually(|| server.log.lock().contains(line).then_some(()));
+    }
 }

@@ -4,6 +4,7 @@ use crate::Problem;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use utoipa::ToSchema;
+use weir_engine::Status;
 
 /// A script, and what to run it with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -64,11 +65,13 @@ pub struct Summary {
     pub peak_memory: u64,
 }
 
-/// Bytes of the scan that is running.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Progress {
+    /// Bytes of the scan that is running.
     pub done: u64,
     pub total: Option<u64>,
+    /// The file of functions that is being loaded, which takes long when it is first compiled.
+    pub compiling: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -87,7 +90,9 @@ pub struct LogLine {
 #[serde(rename_all = "snake_case")]
 pub enum LogKind {
     Note,
-    /// A user's function has logged it, or it is a warning: what `--quiet` does not silence.
+    /// A result lacks some of the input.
+    Warning,
+    /// A user's function has logged it.
     Udf,
 }
 
@@ -141,9 +146,9 @@ impl State {
 }
 
 /// The exit statuses of `weir run`.
-pub const FAILED: u8 = 1;
-pub const WRONG: u8 = 2;
-pub const INTERRUPTED: u8 = 130;
+pub const FAILED: u8 = Status::Failed.exit_code();
+pub const WRONG: u8 = Status::Wrong.exit_code();
+pub const INTERRUPTED: u8 = Status::Interrupted.exit_code();
 
 impl Summary {
     pub(crate) fn fail(&mut self, exit_status: u8, error: Problem) {

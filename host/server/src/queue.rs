@@ -1,13 +1,12 @@
 //! A job's life: it waits for its turn, runs once, and is kept for a while.
 
 use crate::{
-    Problem, State, Tenant,
-    account::Account,
-    blocking,
+    Problem, State, Tenant, blocking,
     job::FAILED,
     process::{Process, Seen, Stop},
     scheduler::Slot,
     server::Server,
+    tenant::Account,
     warn,
     worker::Task,
 };
@@ -26,7 +25,7 @@ pub struct LiveJob {
     pub id: String,
     pub seen: Mutex<Seen>,
     pub cancel: CancellationToken,
-    /// Set once the store has its end.
+    /// Set once the database has its end.
     pub ended: CancellationToken,
     started: OnceLock<Instant>,
 }
@@ -37,7 +36,7 @@ impl LiveJob {
     }
 }
 
-/// Takes a job that the store has as queued.
+/// Takes a job that the database has as queued.
 pub fn enqueue(server: &Arc<Server>, account: &Arc<Account>, id: String) {
     let (seen, ended, started) = Default::default();
     let job = Arc::new(LiveJob { id, seen, cancel: account.removed.child_token(), ended, started });
@@ -48,13 +47,15 @@ pub fn enqueue(server: &Arc<Server>, account: &Arc<Account>, id: String) {
 /// Takes up what the last server left. A job that was running may have inserted rows, so it is not run again.
 pub fn recover(server: &Arc<Server>, account: &Arc<Account>) -> Result<()> {
     let tenant = account.tenant();
-    for (id, state) in server.store.unended_jobs(&tenant)? {
+    for (id, state) in server.database.unended_jobs(&tenant)? {
         if state == State::Queued {
             enqueue(server, account, id);
             continue;
         }
         let (mut seen, (exit_status, problem)) = (Seen::default(), Stop::Shutdown.explain(&tenant));
         seen.summary.fail(exit_status, problem);
+        // Which of them were whole is not known.
+        delete_results(&tenant, &id).unwrap_or_else(warn);
         record_end(server, &tenant, &id, &seen, Duration::ZERO)?;
     }
     Ok(())
@@ -107,8 +108,8 @@ async fn turn(server: &Server, account: &Account, job: &LiveJob) -> Slot {
 
 async fn run(server: &Arc<Server>, account: &Arc<Account>, job: &LiveJob, slot: Slot) -> Result<()> {
     job.started.get_or_init(Instant::now);
-    let (store, id, tenant) = (server.store.clone(), job.id.clone(), account.tenant());
-    let request = blocking(move || store.start_job(&id).and_then(|()| store.request(&id))).await?;
+    let (database, id, tenant) = (account.database.clone(), job.id.clone(), account.tenant());
+    let request = blocking(move || database.start_job(&id).and_then(|()| database.request(&id))).await?;
     let task = Task::Run(request.context("its tenant was removed")?, tenant.results(&job.id));
     let process = Process::start(server, account, slot, task, tenant.quotas.timeout()).await?;
     process.watch(server, &job.cancel, &job.seen).await;
@@ -116,12 +117,12 @@ async fn run(server: &Arc<Server>, account: &Arc<Account>, job: &LiveJob, slot: 
 }
 
 fn record_end(server: &Server, tenant: &Tenant, id: &str, seen: &Seen, time: Duration) -> Result<()> {
-    let Seen { summary, output } = seen;
+    let Seen { summary, output, .. } = seen;
     if summary.state() != State::Succeeded {
         // It may have been in the middle of a result.
         let _ = fs::remove_file(tenant.results(id).join((output.results.len() + 1).to_string()));
     }
-    server.store.end_job(tenant, id, summary, output)?;
+    server.database.end_job(tenant, id, summary, output)?;
     server.metrics.job_ended(tenant, summary, time);
     let (state, cpu_seconds, bytes_read) = (summary.state(), summary.cpu_seconds, summary.bytes_read);
     let details = json!({"job": id, "state": state, "cpu_seconds": cpu_seconds, "bytes_read": bytes_read});
@@ -131,11 +132,13 @@ fn record_end(server: &Server, tenant: &Tenant, id: &str, seen: &Seen, time: Dur
 
 /// Deletes jobs that have ended, with their results.
 pub fn delete(server: &Server, tenant: &Tenant, ids: &[String]) -> Result<()> {
-    for id in ids {
-        match fs::remove_dir_all(tenant.results(id)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
-            _ => {}
-        }
+    ids.iter().try_for_each(|id| delete_results(tenant, id))?;
+    server.database.delete_jobs(ids)
+}
+
+fn delete_results(tenant: &Tenant, id: &str) -> io::Result<()> {
+    match fs::remove_dir_all(tenant.results(id)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other,
     }
-    server.store.delete_jobs(ids)
 }

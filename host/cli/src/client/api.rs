@@ -1,6 +1,5 @@
 //! The requests that `weir run --server` makes.
 
-use super::Job;
 use reqwest::{
     Client, Method, RequestBuilder, Response, StatusCode, Url,
     header::{AUTHORIZATION, HeaderMap, HeaderValue},
@@ -9,11 +8,12 @@ use reqwest::{
 use serde::Deserialize;
 use std::{
     env,
+    ops::RangeInclusive,
     time::{Duration, Instant},
 };
 use weir_engine::{Error, Status};
 use weir_ql::Diagnostic;
-use weir_server::{Problem, Request};
+use weir_server::{Format, Job, Problem, Request};
 
 const TOKEN_VARIABLE: &str = "WEIR_TOKEN";
 const TO_CONNECT: Duration = Duration::from_secs(10);
@@ -22,6 +22,8 @@ const MOST_SILENCE: Duration = Duration::from_secs(10 * 60);
 /// A server that restarts keeps its jobs, so one that has answered before is given this long to come back.
 const TO_COME_BACK: Duration = Duration::from_secs(30);
 const BETWEEN_TRIES: Duration = Duration::from_millis(250);
+/// What a proxy says when it has no answer from the server.
+const UNANSWERED: RangeInclusive<u16> = 502..=504;
 
 pub struct Api {
     client: Client,
@@ -72,6 +74,7 @@ impl Api {
         let reply = match copy(&post).send().await {
             // It may have been accepted.
             Err(error) if !error.is_connect() => self.send_patiently(post).await?,
+            Ok(reply) if UNANSWERED.contains(&reply.status().as_u16()) => self.send_patiently(post).await?,
             reply => self.accepted(reply).await?,
         };
         self.job_in(reply).await
@@ -90,9 +93,11 @@ impl Api {
     pub async fn result(
         &self,
         (id, number): (&str, usize),
-        format: &str,
+        format: Format,
         mut take: impl FnMut(&[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        let format = serde_json::json!(format);
+        let format = format.as_str().expect("a format is a word");
         let get = self.request(Method::GET, &["jobs", id, "results", &number.to_string()], &format!("format={format}"));
         let mut reply = self.send_patiently(get).await?;
         while let Some(bytes) = reply.chunk().await.map_err(|error| unreachable(&self.base, &error))? {
@@ -116,7 +121,8 @@ impl Api {
         let began = Instant::now();
         loop {
             let reply = copy(&request).send().await;
-            let may_pass = !reply.as_ref().is_ok_and(|reply| !matches!(reply.status().as_u16(), 429 | 502..=504));
+            let status = reply.as_ref().ok().map(|reply| reply.status().as_u16());
+            let may_pass = status.is_none_or(|status| status == 429 || UNANSWERED.contains(&status));
             if !may_pass || began.elapsed() > TO_COME_BACK {
                 return self.accepted(reply).await;
             }
@@ -152,6 +158,6 @@ fn copy(request: &RequestBuilder) -> RequestBuilder {
 
 fn unreachable(base: &Url, error: &(dyn std::error::Error + 'static)) -> Error {
     let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-    let cause = weir_engine::cause(&std::io::Error::other(root.to_string()));
+    let cause = weir_storage::cause(&std::io::Error::other(root.to_string()));
     Error::new(Status::Failed, Diagnostic::new(format!("cannot talk to {base}: {cause}")))
 }

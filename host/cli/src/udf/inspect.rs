@@ -1,8 +1,9 @@
 //! `weir udf inspect`.
 
-use crate::{console::Terminal, supervise};
+use crate::{supervise, terminal::Terminal};
 use std::path::Path;
-use weir_engine::{Control, Error, Loader, Sandbox};
+use weir_engine::{Control, Error, Loader};
+use weir_sandbox::Sandbox;
 use weir_spec::UdfSignature;
 
 /// Checks the component as `LoadUdf` does. Messages name `file`, which is relative to `folder`.

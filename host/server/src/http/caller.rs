@@ -2,9 +2,9 @@
 
 use super::refusal::{Refusal, Result};
 use crate::{
-    Tenant,
-    account::{Account, REQUESTS_AT_ONCE},
+    Tenant, blocking,
     server::Server,
+    tenant::{Account, REQUESTS_AT_ONCE},
 };
 use axum::{
     extract::{ConnectInfo, MatchedPath, Request, State},
@@ -25,6 +25,15 @@ pub struct Caller {
     /// The name of the token.
     pub token: String,
     _under_way: Arc<OwnedSemaphorePermit>,
+}
+
+impl Caller {
+    /// For what waits for a disk or a store. It is charged to the tenant, and counts among its requests until it has
+    /// ended, even if the client has gone.
+    pub async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&Caller) -> T + Send + 'static) -> T {
+        let caller = self.clone();
+        blocking(move || caller.account.pace.charge(|| work(&caller))).await
+    }
 }
 
 pub async fn identify(
@@ -61,7 +70,7 @@ fn bearer(server: &Server, headers: &HeaderMap) -> Result<(Tenant, String)> {
         let refusal = Refusal::new(StatusCode::UNAUTHORIZED, "the request has no token");
         return Err(refusal.hint("send the header `Authorization: Bearer TOKEN`"));
     };
-    let bearer = server.store.bearer_of(token.trim())?;
+    let bearer = server.database.bearer_of(token.trim())?;
     bearer.ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, "the token is wrong, or has been revoked"))
 }
 

@@ -6,19 +6,17 @@ use anyhow::Context;
 use axum::http::StatusCode;
 use cap_std::{ambient_authority, fs::Dir};
 use std::io::{self, ErrorKind};
-use weir_engine::Space;
+use weir_storage::{MOST_DEPTH, Space};
 
 const LONGEST_PATH: usize = 1024;
-/// Measuring or deleting a folder holds a descriptor for each level.
-const MOST_NAMES: usize = 64;
 
 pub fn check(path: &str) -> Result<()> {
     let is_plain = |name: &str| !matches!(name, "" | "." | "..") && !name.contains(char::is_control);
-    if path.len() <= LONGEST_PATH && path.split('/').count() <= MOST_NAMES && path.split('/').all(is_plain) {
+    if path.len() <= LONGEST_PATH && path.split('/').count() <= MOST_DEPTH && path.split('/').all(is_plain) {
         return Ok(());
     }
     let rule =
-        format!("a path is up to {MOST_NAMES} names and {LONGEST_PATH} bytes, and no name is empty, `.` or `..`");
+        format!("a path is up to {MOST_DEPTH} names and {LONGEST_PATH} bytes, and no name is empty, `.` or `..`");
     Err(Refusal::new(StatusCode::BAD_REQUEST, rule))
 }
 
@@ -30,7 +28,8 @@ pub fn space(tenant: &Tenant) -> Result<Space> {
 /// For changing `path`: the tenant's own folder, which no path or link can lead out of.
 pub fn own_folder(tenant: &Tenant, path: &str) -> Result<Dir> {
     check(path)?;
-    if let Some(mount) = space(tenant)?.mount_of(path) {
+    // No mount is opened for this, since one may hang.
+    if let Some(mount) = tenant.mounts.iter().find(|mount| path.split('/').next() == Some(&mount.name)) {
         let limit = if mount.read_only { "which is read-only" } else { "which only scripts can write to" };
         return Err(Refusal::new(StatusCode::FORBIDDEN, format!("`{}` is a mount, {limit}", mount.name)));
     }
@@ -45,9 +44,9 @@ pub fn cannot(verb: &str, path: &str, error: &io::Error) -> Refusal {
         ErrorKind::DirectoryNotEmpty => StatusCode::CONFLICT,
         ErrorKind::InvalidFilename | ErrorKind::InvalidInput => StatusCode::BAD_REQUEST,
         ErrorKind::PermissionDenied => StatusCode::FORBIDDEN,
-        _ if weir_engine::is_refusal(error) => StatusCode::FORBIDDEN,
+        _ if weir_storage::is_refusal(error) => StatusCode::FORBIDDEN,
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => StatusCode::INSUFFICIENT_STORAGE,
         _ => StatusCode::BAD_GATEWAY,
     };
-    Refusal::new(status, format!("cannot {verb} {path}: {}", weir_engine::cause(error)))
+    Refusal::new(status, format!("cannot {verb} {path}: {}", weir_storage::cause(error)))
 }

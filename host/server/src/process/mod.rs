@@ -1,26 +1,24 @@
 //! Watches a worker: pauses it when it is another's turn, and stops it when it passes a quota.
 
 mod launch;
-mod sample;
 mod stop;
 
 pub use launch::warm;
-pub use sample::{Sample, nameless_bytes};
 pub use stop::Stop;
 
 use crate::{
     Tenant,
-    account::Account,
     job::{Output, Summary},
     scheduler::{Slot, TICK, Turn},
     server::Server,
+    tenant::Account,
+    usage::{Group, Sample},
     warn,
     worker::{Order, Report, Task},
 };
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal};
-use sample::Group;
-use std::{io, sync::Arc, time::Duration};
+use std::{fs::File, io, sync::Arc, time::Duration};
 use stop::MOST_REPORTED;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -37,6 +35,8 @@ const TICKS_A_SEARCH: u64 = 5;
 pub struct Seen {
     pub summary: Summary,
     pub output: Output,
+    /// It failed by a fault of storage or of the server, and not of what it was asked.
+    pub may_pass: bool,
 }
 
 pub struct Process {
@@ -46,6 +46,7 @@ pub struct Process {
     account: Arc<Account>,
     /// As it was when the worker started.
     tenant: Arc<Tenant>,
+    _folder: File,
     /// Only a job can fill the disk. A tenant whose disk is full can still look and download.
     is_job: bool,
     sample: Sample,
@@ -67,16 +68,17 @@ impl Process {
         time: Duration,
     ) -> io::Result<Process> {
         let (tenant, is_job) = (account.tenant(), matches!(task, Task::Run(..)));
+        let _folder = tenant.hold_folder()?;
         let order = Order {
             task,
             files: tenant.files(),
+            kernel_cache: server.kernel_cache.clone(),
             cache: tenant.cache(),
             mounts: tenant.mounts.clone(),
             quotas: tenant.quotas.clone(),
             most_memory: slot.most_memory(),
         };
-        let (order, mut child) =
-            (serde_json::to_string(&order)? + "\n", launch::worker(&tenant, &server.kernel_cache)?);
+        let (order, mut child) = (serde_json::to_string(&order)? + "\n", launch::worker(&tenant)?);
         child.stdin.as_mut().expect("it is piped").write_all(order.as_bytes()).await?;
         let pid = child.id().and_then(|id| Pid::from_raw(id as i32)).expect("it has not been waited for");
         account.disk.workers.lock().insert(pid);
@@ -88,6 +90,7 @@ impl Process {
             slot,
             account,
             tenant,
+            _folder,
             is_job,
             sample,
             ticks,
@@ -125,10 +128,10 @@ impl Process {
         self.account.disk.workers.lock().remove(&self.group.leader);
         let _ = self.child.wait().await;
         server.metrics.used_cpu(&self.tenant, self.sample.cpu_seconds);
-        self.conclude(&mut seen.lock().summary);
+        self.conclude(&mut seen.lock());
     }
 
-    fn take(&mut self, line: &[u8], Seen { summary, output }: &mut Seen) {
+    fn take(&mut self, line: &[u8], Seen { summary, output, may_pass }: &mut Seen) {
         let report = serde_json::from_slice(line);
         if !matches!(report, Ok(Report::Progress { .. })) {
             self.reported += line.len();
@@ -140,8 +143,8 @@ impl Process {
             }
             Ok(Report::Log(line)) => output.log.push(line),
             Ok(Report::Printed(printed)) => output.results.push(printed),
-            Ok(Report::Ended { exit_status, error, used }) => {
-                (summary.exit_status, summary.error) = (Some(exit_status), error);
+            Ok(Report::Ended { exit_status, error, may_pass: of_storage, used }) => {
+                (summary.exit_status, summary.error, *may_pass) = (Some(exit_status), error, of_storage);
                 self.note(used, summary);
             }
             // These are Rust's last words when the system's own bound on memory is met.
@@ -217,12 +220,13 @@ impl Process {
     }
 
     /// A worker that finished its work has succeeded, even if it was being stopped.
-    fn conclude(&self, summary: &mut Summary) {
+    fn conclude(&self, Seen { summary, may_pass, .. }: &mut Seen) {
         summary.progress = None;
         let stop = match (summary.exit_status, self.stopped) {
             (Some(0), _) | (Some(_), None) => return,
             (_, stopped) => stopped.unwrap_or(Stop::Crash),
         };
+        *may_pass = matches!(stop, Stop::Crash | Stop::Shutdown);
         let (exit_status, mut problem) = stop.explain(&self.tenant);
         match summary.error.take() {
             Some(own) => problem.notes = own.notes,

@@ -3,16 +3,18 @@
 //! The order comes on the worker's standard input, where another line tells it to stop. Reports go to standard error,
 //! and what a client is to receive goes to standard output.
 
-use crate::{LogLine, Printed, Problem, Progress, Quotas, Request, process::Sample};
+use crate::{Format, LogLine, Printed, Problem, Progress, Quotas, Request, usage::Sample};
 use serde::{Deserialize, Serialize};
 use std::{io::Write, path::PathBuf};
-use utoipa::ToSchema;
-use weir_engine::Mount;
+use weir_storage::Mount;
 
 #[derive(Serialize, Deserialize)]
 pub struct Order {
     pub task: Task,
     pub files: PathBuf,
+    /// The server's, which holds only the kernels.
+    pub kernel_cache: PathBuf,
+    /// The tenant's, for what its components compile to.
     pub cache: PathBuf,
     pub mounts: Vec<Mount>,
     pub quotas: Quotas,
@@ -24,6 +26,8 @@ pub enum Task {
     /// With the folder for its results.
     Run(Request, PathBuf),
     Check(Request),
+    /// A check that gives up on a long compile. The job can show that one's progress.
+    Screen(Request),
     /// The script is one `Describe`.
     Describe(Request),
     ListTables,
@@ -42,26 +46,12 @@ pub struct Kept {
     pub printed: Printed,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Format {
-    #[default]
-    Csv,
-    Tsv,
-    Json,
-    Jsonl,
-    Markdown,
-    Xlsx,
-    /// Tab-separated, with NULL and control characters spelled out: what a table on a terminal shows.
-    Cells,
-}
-
 #[derive(Serialize, Deserialize)]
 pub enum Report {
     Progress { progress: Progress, bytes_read: u64 },
     Log(LogLine),
     Printed(Printed),
-    Ended { exit_status: u8, error: Option<Problem>, used: Sample },
+    Ended { exit_status: u8, error: Option<Problem>, may_pass: bool, used: Sample },
 }
 
 impl Report {

@@ -1,26 +1,18 @@
 //! The child process that does one task for one tenant. It sees only that tenant's space.
 
-mod console;
 mod export;
 mod kept;
 mod messages;
+mod reporter;
 mod scripts;
 
 pub use export::Page;
-pub use messages::{Format, Kept, Order, Report, Task};
+pub use messages::{Kept, Order, Report, Task};
 pub use scripts::{Columns, Tables};
 
-use crate::{
-    Problem, disk,
-    job::{FAILED, INTERRUPTED, WRONG},
-    pace::cpu_time,
-    process::Sample,
-};
-use rustix::{
-    process::{Resource, Rlimit, Signal, getpid, getrlimit, kill_process_group, setrlimit},
-    time::ClockId,
-};
-use scripts::Engine;
+use crate::{Problem, job::FAILED, usage::Sample};
+use rustix::process::{Resource, Signal, getpid, kill_process_group};
+use scripts::Scripts;
 use std::{
     io,
     process::ExitCode,
@@ -30,8 +22,9 @@ use std::{
     },
     thread,
 };
-use weir_engine::{Control, Error, Status, THREAD_STACK};
+use weir_engine::{Control, Error, Status};
 use weir_ql::Diagnostic;
+use weir_sandbox::{THREAD_STACK, process::lower_limit};
 
 /// Set once the engine has started.
 static CONTROL: OnceLock<Control> = OnceLock::new();
@@ -66,16 +59,17 @@ fn stop_when_told() {
         control.interrupt();
         lines.next();
     }
-    weir_engine::discard_all_staged();
+    weir_storage::discard_all_staged();
     let _ = kill_process_group(getpid(), Signal::KILL);
 }
 
 fn work(order: &Order) -> Result<(), Error> {
     match &order.task {
-        Task::Run(request, results) => Engine::start(order)?.run(request, results),
-        Task::Check(request) => Engine::start(order)?.check(request),
-        Task::Describe(request) => answer(&Engine::start(order)?.describe(request)?),
-        Task::ListTables => answer(&Engine::start(order)?.tables()?),
+        Task::Run(request, results) => Scripts::start(order)?.run(request, results),
+        Task::Check(request) => Scripts::start(order)?.check(request),
+        Task::Screen(request) => Scripts::start(order)?.screen(request),
+        Task::Describe(request) => answer(&Scripts::start(order)?.describe(request)?),
+        Task::ListTables => answer(&Scripts::start(order)?.tables()?),
         Task::Export(kept, format) => limit(order).and_then(|()| export::whole(kept, *format)),
         Task::Page { of, offset, limit: rows } => {
             limit(order).and_then(|()| answer(&export::page(of, *offset, *rows)?))
@@ -91,34 +85,37 @@ fn answer(value: &impl serde::Serialize) -> Result<(), Error> {
 fn limit(order: &Order) -> Result<(), Error> {
     // The system counts a thread's whole stack, and memory that was asked for but never touched.
     let data = 2 * order.most_memory + (2 * order.quotas.threads as u64 + 8) * THREAD_STACK as u64;
-    for (resource, most) in [(Resource::Data, data), (Resource::Fsize, order.quotas.disk), (Resource::Core, 0)] {
-        let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
-        setrlimit(resource, Rlimit { current: most, maximum: most }).map_err(|error| cannot("start", &error.into()))?;
+    // The bound on a file's size would hold in a mount too, where the quota does not.
+    let writes_elsewhere = order.mounts.iter().any(|mount| mount.is_folder() && !mount.read_only);
+    let file = (!writes_elsewhere).then_some((Resource::Fsize, order.quotas.disk));
+    for (resource, most) in [(Resource::Data, data), (Resource::Core, 0)].into_iter().chain(file) {
+        lower_limit(resource, most).map_err(|error| cannot("start", &error))?;
     }
     Ok(())
 }
 
 fn cannot(what: &str, error: &io::Error) -> Error {
-    Error::new(Status::Failed, Diagnostic::new(format!("cannot {what}: {}", weir_engine::cause(error))))
+    Error::new(Status::Failed, Diagnostic::new(format!("cannot {what}: {}", weir_storage::cause(error))))
 }
 
 fn end(order: &Order, result: Result<(), Error>) -> ! {
     let exit_status = match result.as_ref().map_err(|error| error.status) {
         Ok(()) => 0,
-        Err(Status::Failed | Status::ClosedPipe) => FAILED,
-        Err(Status::Wrong) => WRONG,
-        Err(Status::Interrupted) => INTERRUPTED,
+        // Its reader has not had the whole answer.
+        Err(Status::ClosedPipe) => FAILED,
+        Err(status) => status.exit_code(),
     };
-    let script = if let Task::Run(request, _) | Task::Check(request) = &order.task { &request.script[..] } else { "" };
+    let script = match &order.task {
+        Task::Run(request, _) | Task::Check(request) | Task::Screen(request) => &request.script[..],
+        _ => "",
+    };
+    let may_pass = result.as_ref().is_err_and(|error| error.may_pass);
     let error = result.err().map(|error| match Problem::of(*error.diagnostic, script) {
         Problem { notes, span, .. } if WROTE_TOO_MUCH.load(Ordering::SeqCst) => {
-            Problem { notes, span, ..disk::full(&order.quotas) }
+            Problem { notes, span, ..Problem::disk_full(order.quotas.disk) }
         }
         problem => problem,
     });
-    // `/proc` counts time in hundredths of a second, which is more than many tasks take.
-    let mut used = Sample::of([getpid()]);
-    used.cpu_seconds = used.cpu_seconds.max(cpu_time(ClockId::ProcessCPUTime).as_secs_f64());
-    Report::Ended { exit_status, error, used }.send();
+    Report::Ended { exit_status, error, may_pass, used: Sample::of_this_process() }.send();
     std::process::exit(0)
 }

@@ -1,18 +1,21 @@
 //! The tasks that need the engine.
 
 use super::{
-    CONTROL, Order, Report, cannot,
-    console::{Collector, Reporter},
-    limit,
+    CONTROL, Order, Report, cannot, limit,
+    reporter::{Collector, Reporter},
 };
 use crate::{Progress, Request};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use std::{path::Path, thread, time::Duration};
+use std::{iter, path::Path, thread, time::Duration};
 use utoipa::ToSchema;
-use weir_engine::{Console, Control, Error, Sandbox, Script, Session, Space};
+use weir_engine::{Console, Control, Error, Script, Session};
 use weir_ql::{cursor::in_backticks, script::Arguments, settings::Settings};
+use weir_sandbox::Sandbox;
+use weir_storage::Space;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
+/// How many of those a submitted script waits for its functions to load.
+const LOOKS_AT_LOADING: usize = 10;
 
 #[derive(Serialize, ToSchema)]
 pub struct Columns {
@@ -45,21 +48,15 @@ fn empty_for_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<S
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
-pub struct Engine {
+pub struct Scripts {
     sandbox: Sandbox,
     control: &'static Control,
     limits: Settings,
 }
 
-impl Engine {
-    pub fn start(order: &Order) -> Result<Engine, Error> {
-        // The kernels come from the server's cache. What the tenant's components compile to goes to the tenant's.
-        let sandbox = Sandbox::new()?;
-        #[allow(unsafe_code)]
-        // SAFETY: this process's few other threads only wait, and none of them reads the environment.
-        unsafe {
-            std::env::set_var("WEIR_CACHE", &order.cache)
-        };
+impl Scripts {
+    pub fn start(order: &Order) -> Result<Scripts, Error> {
+        let sandbox = Sandbox::with_caches(Some(&order.kernel_cache), Some(&order.cache))?;
         limit(order)?;
         Space::open(&order.files, &order.mounts).and_then(Space::enter).map_err(|error| cannot("start", &error))?;
         let control = CONTROL.get_or_init(|| Control::default());
@@ -70,7 +67,7 @@ impl Engine {
             timeout: Some(order.quotas.timeout()),
             ..Settings::default()
         };
-        Ok(Engine { sandbox, control, limits })
+        Ok(Scripts { sandbox, control, limits })
     }
 
     pub fn run(&self, request: &Request, results: &Path) -> Result<(), Error> {
@@ -88,6 +85,16 @@ impl Engine {
 
     pub fn check(&self, request: &Request) -> Result<(), Error> {
         self.with_session(request, &Reporter::new(Path::new("")), |_| Ok(()))
+    }
+
+    pub fn screen(&self, request: &Request) -> Result<(), Error> {
+        let control = self.control;
+        thread::spawn(move || {
+            let looks = iter::repeat_with(|| thread::sleep(PROGRESS_EVERY));
+            looks.filter(|()| control.loading().is_some()).take(LOOKS_AT_LOADING).for_each(drop);
+            control.interrupt();
+        });
+        self.check(request)
     }
 
     pub fn describe(&self, request: &Request) -> Result<Columns, Error> {
@@ -130,5 +137,9 @@ impl Engine {
 
 fn report_progress(control: &Control) {
     let (done, total) = control.progress();
-    Report::Progress { progress: Progress { done, total }, bytes_read: control.stats().bytes_read }.send();
+    Report::Progress {
+        progress: Progress { done, total, compiling: control.loading() },
+        bytes_read: control.stats().bytes_read,
+    }
+    .send();
 }

@@ -1,12 +1,22 @@
-//! A tenant, as the operator has set it up.
+//! A tenant, as the operator has set it up. Its `account` holds what it has under way.
 
+mod account;
+mod disk_quota;
+mod pace;
+
+pub use account::{Account, REQUESTS_AT_ONCE};
+
+use crate::private_folder;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::{
+    fs::{self, File},
+    io,
     path::{Path, PathBuf},
     time::Duration,
 };
 use utoipa::ToSchema;
-use weir_engine::Mount;
+use weir_storage::Mount;
 
 /// No later tenant has it again, even under the same name.
 pub type TenantId = i64;
@@ -77,6 +87,26 @@ impl Quotas {
 impl Tenant {
     pub(crate) fn folder_in(data: &Path, name: &str, id: TenantId) -> PathBuf {
         data.join("tenants").join(format!("{name}.{id}"))
+    }
+
+    pub(crate) fn make_folders(&self) -> Result<()> {
+        let make =
+            |folder: PathBuf| private_folder(&folder).with_context(|| format!("cannot make {}", folder.display()));
+        make(self.files()).and_then(|()| make(self.scratch()))
+    }
+
+    /// Keeps `purge` waiting for as long as the file is open.
+    pub(crate) fn hold_folder(&self) -> io::Result<File> {
+        let folder = File::open(&self.folder)?;
+        folder.try_lock_shared()?;
+        Ok(folder)
+    }
+
+    /// Deletes all that a removed tenant has on disk, once a running server has stopped its workers.
+    pub fn purge(&self) -> io::Result<()> {
+        let folder = File::open(&self.folder)?;
+        folder.lock()?;
+        fs::remove_dir_all(&self.folder)
     }
 
     /// The only one of its folders that its paths can name.

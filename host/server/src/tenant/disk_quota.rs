@@ -3,9 +3,13 @@
 //! Measuring that means listing all of its files, so writers only add to an estimate that is never too low. It is
 //! measured when the estimate passes the quota.
 
-use crate::{Problem, Quotas, Store, Tenant, blocking, pace::Pace, process::nameless_bytes, warn};
+use super::pace::Pace;
+use crate::{
+    Database, Tenant, blocking,
+    usage::{BLOCK, nameless_bytes},
+    warn,
+};
 use anyhow::Result;
-use bytesize::ByteSize;
 use cap_std::{
     ambient_authority,
     fs::{Dir, DirEntry},
@@ -22,13 +26,11 @@ use std::{
     },
 };
 
-/// What a file or a folder counts for, however little it holds.
-pub const BLOCK: u64 = 4096;
 /// An estimate that is past any quota.
 const UNKNOWN: u64 = 1 << 62;
 
-pub struct Disk {
-    store: Arc<Store>,
+pub struct DiskQuota {
+    database: Arc<Database>,
     pace: Arc<Pace>,
     /// The estimate is the last measure, and what has been added since that began.
     measured: AtomicU64,
@@ -37,10 +39,10 @@ pub struct Disk {
     pub workers: Mutex<HashSet<Pid>>,
 }
 
-impl Disk {
-    pub fn new(store: Arc<Store>, pace: Arc<Pace>) -> Arc<Disk> {
+impl DiskQuota {
+    pub fn new(database: Arc<Database>, pace: Arc<Pace>) -> Arc<DiskQuota> {
         let (added, measuring, workers) = Default::default();
-        Arc::new(Disk { store, pace, measured: UNKNOWN.into(), added, measuring, workers })
+        Arc::new(DiskQuota { database, pace, measured: UNKNOWN.into(), added, measuring, workers })
     }
 
     /// Call it after the write.
@@ -57,7 +59,7 @@ impl Disk {
         (self.measured.load(Relaxed) + self.added.load(Relaxed)).saturating_add(more) <= tenant.quotas.disk
     }
 
-    pub async fn has_room(self: &Arc<Disk>, tenant: &Tenant, more: u64) -> bool {
+    pub async fn has_room(self: &Arc<DiskQuota>, tenant: &Tenant, more: u64) -> bool {
         let fits = |used: u64| used.saturating_add(more) <= tenant.quotas.disk;
         if self.surely_has_room(tenant, more) || fits(self.measure(tenant).await) {
             return true;
@@ -68,14 +70,15 @@ impl Disk {
     }
 
     /// A tenant that is a little past its quota can still submit the job that drops a table.
-    pub async fn has_room_for_a_job(self: &Arc<Disk>, tenant: &Tenant, more: u64) -> bool {
+    pub async fn has_room_for_a_job(self: &Arc<DiskQuota>, tenant: &Tenant, more: u64) -> bool {
         let mut lenient = tenant.clone();
         lenient.quotas.disk += (tenant.quotas.disk / 8).min(256 << 20);
         self.has_room(&lenient, more).await
     }
 
     /// What cannot be measured counts as too much.
-    pub async fn measure(self: &Arc<Disk>, tenant: &Tenant) -> u64 {
+    pub async fn measure(self: &Arc<DiskQuota>, tenant: &Tenant) -> u64 {
+        self.pace.wait().await;
         let (disk, tenant, alone) = (self.clone(), tenant.clone(), self.measuring.clone().lock_owned().await);
         blocking(move || {
             let (added, _alone) = (disk.added.load(Relaxed), alone);
@@ -90,13 +93,8 @@ impl Disk {
     fn count(&self, tenant: &Tenant) -> Result<u64> {
         let workers = self.workers.lock().clone();
         let nameless: u64 = workers.into_iter().map(nameless_bytes).sum();
-        Ok(nameless + bytes_below(&tenant.folder)? + self.store.bytes_of_jobs(tenant)?)
+        Ok(nameless + bytes_below(&tenant.folder)? + self.database.bytes_of_jobs(tenant)?)
     }
-}
-
-pub fn full(quotas: &Quotas) -> Problem {
-    Problem::new(format!("this needs more disk than the tenant's quota of {}", ByteSize(quotas.disk)))
-        .hint("delete files, tables or jobs that are no longer needed")
 }
 
 /// Deletes, on its way, the unfinished outputs of workers that were killed.
@@ -121,9 +119,9 @@ fn bytes_below(folder: &Path) -> io::Result<u64> {
     Ok(bytes)
 }
 
-/// Storage names each unfinished output so, and holds a lock on it for as long as its run lives.
+/// Storage holds a lock on each unfinished output for as long as its run lives.
 fn delete_if_abandoned(entry: &DirEntry, is_folder: bool) -> Option<()> {
-    hex::decode(entry.file_name().to_str()?.strip_prefix(".weir-")?.strip_suffix(".tmp")?).ok()?;
+    entry.file_name().to_str().filter(|name| weir_storage::is_unfinished_name(name))?;
     let _locked = Some(entry.open().ok()?.into_std()).filter(|file| file.try_lock().is_ok())?;
     if is_folder { entry.open_dir().ok()?.remove_open_dir_all() } else { entry.remove_file() }.ok()
 }

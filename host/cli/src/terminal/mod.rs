@@ -1,7 +1,7 @@
 //! Standard output and standard error: tables on a terminal, CSV in a pipe, notes and the progress bar.
 
-use crate::arguments::PrintFormat;
-use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
+mod table;
+
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use std::{
@@ -10,16 +10,13 @@ use std::{
     os::fd::AsFd,
     sync::OnceLock,
 };
+use table::Cells;
 use weir_engine::Console;
+use weir_server::Format;
 use weir_spec::{Encoding, Type};
 
-/// A table shows this many rows, and counts the rest.
-const TABLE_ROWS: usize = 100;
-/// A column may be wrapped down to this width, which a timestamp or a long still fits.
-const NARROWEST_WRAP: u16 = 20;
-
 pub struct Terminal {
-    format: PrintFormat,
+    format: Format,
     is_terminal: bool,
     quiet: bool,
     result: Mutex<Current>,
@@ -30,10 +27,8 @@ pub struct Terminal {
 #[derive(Default)]
 struct Current {
     is_first: Option<bool>,
-    types: Vec<Type>,
-    cells: Vec<u8>,
-    /// The header is one.
-    lines: usize,
+    /// `None` for a result that is printed as it comes.
+    cells: Option<Cells>,
 }
 
 /// The start of a character whose end has not been printed yet.
@@ -61,7 +56,7 @@ impl Unsent {
 impl Terminal {
     pub fn new(quiet: bool) -> Terminal {
         let is_terminal = io::stdout().is_terminal();
-        let format = if is_terminal { PrintFormat::Table } else { PrintFormat::Csv };
+        let format = if is_terminal { Format::Cells } else { Format::Csv };
         Terminal {
             format,
             is_terminal,
@@ -72,20 +67,12 @@ impl Terminal {
         }
     }
 
-    pub fn in_format(self, format: Option<PrintFormat>) -> Terminal {
+    pub fn in_format(self, format: Option<Format>) -> Terminal {
         Terminal { format: format.unwrap_or(self.format), ..self }
     }
 
-    /// What the server calls the encoding that this takes.
-    pub fn format_name(&self) -> &'static str {
-        match self.format {
-            PrintFormat::Table => "cells",
-            PrintFormat::Csv => "csv",
-            PrintFormat::Tsv => "tsv",
-            PrintFormat::Json => "json",
-            PrintFormat::Jsonl => "jsonl",
-            PrintFormat::Markdown => "markdown",
-        }
+    pub fn format(&self) -> Format {
+        self.format
     }
 
     /// For a later run in the same process. In a pipe, an empty line still comes between two results.
@@ -137,38 +124,25 @@ impl Terminal {
 
 impl Console for Terminal {
     fn encoding(&self) -> Option<Encoding> {
-        Some(match self.format {
-            PrintFormat::Csv => return None,
-            PrintFormat::Table => Encoding::Cells,
-            PrintFormat::Tsv => {
-                Encoding::Delimited { delimiter: "\t".into(), line_separator: "\n".into(), null: String::new() }
-            }
-            PrintFormat::Json | PrintFormat::Jsonl => Encoding::Json { array: self.format == PrintFormat::Json },
-            PrintFormat::Markdown => Encoding::Markdown,
-        })
+        self.format.encoding().filter(|_| self.format != Format::Csv)
     }
 
     fn begin(&self, columns: &[(String, Type)]) -> io::Result<()> {
-        let (mut result, types) = (self.result.lock(), columns.iter().map(|(_, ty)| ty.clone()).collect());
-        *result = Current { is_first: Some(result.is_first.is_none()), types, ..Current::default() };
+        let (mut result, cells) = (self.result.lock(), (!columns.is_empty()).then(|| Cells::new(columns)));
+        *result = Current { is_first: Some(result.is_first.is_none()), cells };
         if result.is_first == Some(true) { Ok(()) } else { self.beside_bar(|| self.write(b"\n")) }
     }
 
     fn print(&self, bytes: &[u8]) -> io::Result<()> {
         let mut result = self.result.lock();
-        if result.types.is_empty() {
-            return self.write(bytes);
-        }
-        if result.lines <= TABLE_ROWS {
-            result.cells.extend_from_slice(bytes);
-        }
-        result.lines += bytes.iter().filter(|&&byte| byte == b'\n').count();
+        let Some(cells) = &mut result.cells else { return self.write(bytes) };
+        cells.push(bytes);
         Ok(())
     }
 
     fn end(&self) -> io::Result<()> {
         let result = self.result.lock();
-        if !result.types.is_empty() { self.beside_bar(|| self.write(result.table().as_bytes())) } else { Ok(()) }
+        result.cells.as_ref().map_or(Ok(()), |cells| self.beside_bar(|| self.write(cells.table().as_bytes())))
     }
 
     fn log(&self, line: &str) {
@@ -176,49 +150,13 @@ impl Console for Terminal {
         let _ = self.beside_bar(|| io::stderr().write_all((weir_spec::printable(line) + "\n").as_bytes()));
     }
 
+    fn warn(&self, warning: &str) {
+        self.log(&format!("warning: {warning}"));
+    }
+
     fn note(&self, note: &str) {
         if !self.quiet {
             self.beside_bar(|| anstream::eprintln!("note: {}", weir_spec::printable(note)));
         }
     }
-}
-
-impl Current {
-    fn table(&self) -> String {
-        let (rows, columns) = (self.lines.saturating_sub(1), self.types.len());
-        let shown = fitting_columns(&self.first_columns(columns));
-        let cut =
-            [(TABLE_ROWS, rows, "rows"), (shown, columns, "columns")].into_iter().filter(|(shown, all, _)| shown < all);
-        let cut: Vec<_> = cut.map(|(shown, all, what)| format!("first {shown} of {all} {what}")).collect();
-        match (self.first_columns(shown), cut.join(" and the ")) {
-            (table, cut) if cut.is_empty() => format!("{table}\n"),
-            (table, cut) => format!("{table}\nThe {cut}. For all of them, use `tofile` or a pipe.\n"),
-        }
-    }
-
-    fn first_columns(&self, count: usize) -> Table {
-        let cells = String::from_utf8_lossy(&self.cells);
-        let mut lines = cells.lines().map(|line| line.split('\t').take(count));
-        let mut table = Table::new();
-        table
-            .load_style(presets::UTF8_FULL_CONDENSED)
-            .set_content_arrangement(ContentArrangement::Dynamic)
-            .set_header(lines.next().into_iter().flatten())
-            .add_rows(lines.take(TABLE_ROWS));
-        for (column, _) in table.column_iter_mut().zip(&self.types).filter(|(_, ty)| ty.is_number()) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-        table
-    }
-}
-
-/// How many of a table's columns the terminal has room for.
-fn fitting_columns(table: &Table) -> usize {
-    const BORDER_AND_PADDING: u16 = 3;
-    let mut room = table.width().unwrap_or(u16::MAX).checked_sub(1);
-    let fits = |width: &u16| {
-        room = room.and_then(|room| room.checked_sub(NARROWEST_WRAP.min(*width) + BORDER_AND_PADDING));
-        room.is_some()
-    };
-    table.column_max_content_widths().into_iter().take_while(fits).count().max(1)
 }
