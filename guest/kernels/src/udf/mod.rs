@@ -5,7 +5,7 @@ mod buffers;
 mod steps;
 
 pub use aggregate::UdfAccumulator;
-pub use buffers::to_buffers;
+pub use buffers::{from_buffers, to_buffers};
 pub use steps::{Expand, Reduce};
 
 use crate::{
@@ -103,7 +103,7 @@ impl Udf {
             Some(rows) if rows != batch.rows as usize => {
                 Err(self.malformed(&format!("{} rows for {rows}", batch.rows)))
             }
-            _ => buffers::from_buffers(batch, ty).map_err(|cause| self.malformed(cause)),
+            _ => from_buffers(batch, ty).map_err(|cause| self.malformed(cause)),
         }
     }
 
