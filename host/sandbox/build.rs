@@ -3,10 +3,17 @@
 #[path = "src/kernel_settings.rs"]
 mod kernel_settings;
 
-use std::{env, fs, path::Path};
+use std::{
+    env, fs,
+    hash::{DefaultHasher, Hasher},
+    path::Path,
+};
 
 fn main() -> wasmtime::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    let mut hasher = DefaultHasher::new();
+    hasher.write(kernel_settings::KERNELS);
+    println!("cargo::rustc-env=KERNELS_HASH={:016x}", hasher.finish());
     let target = env::var("TARGET")?;
     // This copy of Cranelift knows only the processor that it runs on. Given nothing, the program compiles for itself.
     let compiled = if target.starts_with(env::consts::ARCH) { compile(&target)? } else { Vec::new() };

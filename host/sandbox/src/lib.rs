@@ -68,9 +68,8 @@ impl Sandbox {
             let engine = engine()?;
             let mut linker = Linker::new(&engine);
             bindings::Kernel::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-            let key = format!("{:032x}", twox_hash::XxHash3_128::oneshot(KERNELS));
             // From the cache the code is mapped, not copied, so processes share it.
-            let component = cache::load(kernel_cache, &engine, &key, || match precompiled(&engine) {
+            let component = cache::load(kernel_cache, &engine, env!("KERNELS_HASH"), || match precompiled(&engine) {
                 Ok(component) => component.serialize(),
                 Err(_) => engine.precompile_component(KERNELS),
             })?;

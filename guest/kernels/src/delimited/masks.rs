@@ -5,7 +5,7 @@
 use super::tokens::Found;
 use crate::simd;
 use bytemuck::{cast, cast_slice_mut};
-use weir_spec::Dialect;
+use weir_spec::{Dialect, PADDING};
 use wide::{i8x16, u8x16};
 
 type Chunk = [u8; 64];
@@ -133,20 +133,30 @@ impl Masks {
 }
 
 /// Writes the place after each marked byte to `starts`, from its second item on, and gives how many it then holds.
-pub fn note_starts(masks: &[u64], expected_per_chunk: usize, starts: &mut [u32]) -> usize {
-    match expected_per_chunk {
-        0..=1 => note::<3>(masks, starts),
-        2..=4 => note::<6>(masks, starts),
-        5..=7 => note::<9>(masks, starts),
-        8..=11 => note::<14>(masks, starts),
-        _ => note::<22>(masks, starts),
-    }
+pub fn note_starts(masks: &[u64], expected_per_chunk: usize, starts: &mut Vec<u32>) -> usize {
+    /// Room is made for so many chunks at a time. Room for a whole block's bytes would mostly be cleared for nothing.
+    const LOT: usize = 128;
+    let note = match expected_per_chunk {
+        0..=1 => note::<3>,
+        2..=4 => note::<6>,
+        5..=7 => note::<9>,
+        8..=11 => note::<14>,
+        _ => note::<22>,
+    };
+    make_room(starts, 1);
+    masks.chunks(LOT).zip((1..).step_by(LOT * 64)).fold(1, |count, (masks, base)| {
+        make_room(starts, count + LOT * 64);
+        note(masks, base, starts, count)
+    })
+}
+
+pub fn make_room(starts: &mut Vec<u32>, count: usize) {
+    starts.resize(starts.len().max(count + PADDING), 0);
 }
 
 /// The first `N` of a chunk are written whether they exist or not, which spares a branch that could not be predicted.
 #[inline(never)]
-fn note<const N: usize>(masks: &[u64], starts: &mut [u32]) -> usize {
-    let (mut count, mut base) = (1, 1);
+fn note<const N: usize>(masks: &[u64], mut base: u32, starts: &mut [u32], mut count: usize) -> usize {
     for &mask in masks {
         let (mut bits, out) = (mask, simd::array_mut::<64, _>(starts, count));
         count += bits.count_ones() as usize;

@@ -3,7 +3,7 @@
 //! With one-byte separators, each 64 bytes become bitmasks, and the separators outside quotes are read off them. Longer
 //! separators, comments, escaped marks and quotes in odd places take a plain walk from field to field.
 
-use super::masks::{Masks, note_starts};
+use super::masks::{Masks, make_room, note_starts};
 use crate::{column::Span, simd};
 use memchr::memmem;
 use std::cell::OnceCell;
@@ -82,9 +82,6 @@ impl Tokens {
         let is_plain = |byte: &u8| *byte != terminator[0] && Some(*byte) != self.dialect.quote;
         let covered = *simd::array::<64, _>(block, len);
         block[len..len + 64].fill((b'a'..).find(is_plain).expect("only two bytes are not"));
-        if self.starts.len() < len + PADDING {
-            self.starts = vec![0; len + len / 8 + PADDING];
-        }
         (self.record_ends, self.doubled_quotes) = (None, OnceCell::new());
         self.odd.clear();
         let Dialect { escape, quote, comment, delimiter, .. } = &self.dialect;
@@ -130,6 +127,7 @@ impl Tokens {
     }
 
     fn walk(&mut self, block: &[u8], len: usize, last: bool) {
+        make_room(&mut self.starts, len);
         let (terminator, comment) = (self.dialect.terminator(), self.dialect.comment.as_ref().map(String::as_bytes));
         let walker = Walker { dialect: &self.dialect, block, len, file_end: self.file_end };
         let (mut at, mut count, mut ends, mut doubled) = (0, 1, Vec::new(), Vec::new());

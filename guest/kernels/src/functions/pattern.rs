@@ -94,16 +94,16 @@ impl Matcher {
     }
 
     #[inline(never)]
-    fn match_all(&self, texts: &Texts) -> Vec<bool> {
+    fn match_all(&self, column: &Texts) -> Vec<bool> {
         let pieces: Vec<Text> = match self {
             Matcher::Pieces(pieces) => pieces.iter().map(|piece| Text::at(piece, 0)).collect(),
             Matcher::Regex(_) => Vec::new(),
         };
-        let texts = Text::all(texts);
+        let texts = Text::all(column);
         match pieces[..] {
             [start, end] if end.is_empty() => texts.map(|text| text.starts_with(start)).collect(),
             [start, end] if start.is_empty() => texts.map(|text| text.ends_with(end)).collect(),
-            [start, part, end] if start.len() + end.len() == 0 => texts.map(|text| text.find(part).is_some()).collect(),
+            [start, part, end] if start.len() + end.len() == 0 => Text::each_contains(column, part),
             _ => texts.map(|text| self.matches(text)).collect(),
         }
     }

@@ -130,7 +130,12 @@ pub const FUNCTIONS: &[Function] = &[
     Function {
         doc: doc("contains", "contains(text, part)", "Whether `part` comes in it.", ("contains('a.b', '.')", "true")),
         signature: two_texts,
-        prepare: |_| test(|text, part| text.find(part).is_some()),
+        prepare: |call| match call.constant_text(1).map(|part| Texts::repeat(part.as_bytes(), 1)) {
+            Some(part) => unary_kernel(move |x| {
+                Ok(Column::of(Text::each_contains(x.texts(), Text::at(&part, 0)), x.nulls.clone()))
+            }),
+            None => test(|text, part| text.find(part).is_some()),
+        },
     },
 ];
 

@@ -71,6 +71,11 @@ impl Accumulator for Count {
         let counted = match &values.nulls {
             _ if self.only_true => values.is(true),
             Some(nulls) => nulls.iter().map(|null| !null).collect(),
+            None if to.count > 1 => {
+                let counts = &mut self.counts[..];
+                to.groups.iter().for_each(|&group| counts[group as usize] += 1);
+                return Ok(());
+            }
             None => vec![true; to.groups.len()],
         };
         match &mut self.counts[..] {

@@ -1,7 +1,7 @@
 //! Searching and cutting short UTF-8 text.
 
 use crate::{
-    column::{Buffer, Span, Texts},
+    column::{Buffer, Span, Texts, positions},
     simd,
 };
 use bytemuck::cast;
@@ -136,6 +136,31 @@ impl<'a> Text<'a> {
             step += 32;
         }
         None
+    }
+
+    /// Which texts hold `part`. Most are settled without a branch, by the first place that has its first and last bytes.
+    #[inline(never)]
+    pub fn each_contains(texts: &Texts, part: Text) -> Vec<bool> {
+        let (bytes, len) = (&texts.bytes[..], part.len());
+        if !(1..=16).contains(&len) || texts.longest() >= 32 + len {
+            return Text::all(texts).map(|text| text.find(part).is_some()).collect();
+        }
+        let (wanted, lanes) = (simd::load(part.bytes, part.span.start()), simd::lanes(len));
+        let [head, tail] = [0, len - 1].map(|at| u8x16::splat(part.as_bytes()[at]));
+        let both =
+            |at| (simd::load(bytes, at).simd_eq(head) & simd::load(bytes, at + len - 1).simd_eq(tail)).to_bitmask();
+        let (mut found, mut are_open) = (vec![false; texts.spans.len()], vec![false; texts.spans.len()]);
+        for ((span, found), is_open) in texts.spans.iter().zip(&mut found).zip(&mut are_open) {
+            let places = (((1u64 << span.len()) - 1) >> (len - 1)) as u32;
+            let candidates = (both(span.start()) | both(span.start() + 16) << 16) & places;
+            let first = simd::load(bytes, span.start() + candidates.trailing_zeros() as usize);
+            *found = (candidates != 0) & (first.simd_eq(wanted).to_bitmask() & lanes == lanes);
+            *is_open = !*found & (candidates & candidates.wrapping_sub(1) != 0);
+        }
+        for row in positions(&are_open).into_iter().map(|row| row as usize) {
+            found[row] = Text::at(texts, row).find(part).is_some();
+        }
+        found
     }
 
     /// An empty separator leaves the text whole.

@@ -3,10 +3,11 @@
 use jiff::{SignedDuration, civil};
 use proptest::{collection::vec, prelude::*, sample::select};
 use weir_kernels::{
-    column::{Column, Scalar, TextsBuilder},
+    column::{Column, Scalar, Texts, TextsBuilder},
     values::{
         parse::{Mode, Parser},
         render::render,
+        text::Text,
         time::{DAY, SECOND},
     },
 };
@@ -86,6 +87,14 @@ proptest! {
     #[test]
     fn ids_parse_as_std_parses_them(texts in batch(prop_oneof![4 => "[0-9]{9,18}", 1 => "[0-9/:]{0,17}"])) {
         prop_assert_eq!(parsed(&texts, &Type::Long), each(&texts, |text| text.parse::<i64>().ok()));
+    }
+
+    #[test]
+    fn texts_hold_a_part_as_std_says(texts in vec("[ab]{0,12}|[ab]{28,36}", 1..8), part in "[ab]{0,6}|a{14,18}") {
+        let (mut column, sought) = (TextsBuilder::default(), Texts::repeat(part.as_bytes(), 1));
+        texts.iter().for_each(|text| column.push(text.as_bytes()));
+        let found = Text::each_contains(&column.finish(), Text::at(&sought, 0));
+        prop_assert_eq!(found, each(&texts, |text| text.contains(&part)));
     }
 
     #[test]
