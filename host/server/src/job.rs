@@ -1,7 +1,7 @@
 //! A job, as clients see it.
 
 use crate::Problem;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use std::collections::BTreeMap;
 use utoipa::ToSchema;
 use weir_engine::Status;
@@ -60,9 +60,15 @@ pub struct Summary {
     /// What `weir run` would have exited with.
     pub exit_status: Option<u8>,
     pub progress: Option<Progress>,
+    #[serde(deserialize_with = "any_number")]
     pub cpu_seconds: f64,
     pub bytes_read: u64,
     pub peak_memory: u64,
+}
+
+/// Where any crate turns on serde_json's `arbitrary_precision`, a flattened field cannot be read as a plain `f64`.
+fn any_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    serde_json::Number::deserialize(deserializer).map(|number| number.as_f64().unwrap_or_default())
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]

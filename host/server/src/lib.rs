@@ -1,8 +1,8 @@
 //! Serves many tenants over HTTP.
 //!
-//! This process never parses a script or reads a record. `http` takes requests, and `database` remembers tenants and jobs.
-//! All else is done by a `worker`: a child process for one task of one tenant, which `process` holds to that tenant's
-//! quotas and `scheduler` gives its share of the machine.
+//! This process never parses a script or reads a record. `http` takes requests, and `database` remembers tenants and
+//! jobs. All else is done by a `worker`: a child process for one task of one tenant, which `process` holds to that
+//! tenant's quotas and `scheduler` gives its share of the machine.
 
 mod audit;
 mod console;
