@@ -59,7 +59,7 @@ impl Scripts {
         let sandbox = Sandbox::with_caches(Some(&order.kernel_cache), Some(&order.cache))?;
         limit(order)?;
         Space::open(&order.files, &order.mounts).and_then(Space::enter).map_err(|error| cannot("start", &error))?;
-        let control = CONTROL.get_or_init(|| Control::default());
+        let control = CONTROL.get_or_init(Control::default);
         let limits = Settings {
             threads: Some(order.quotas.threads),
             // Users' functions take theirs on top of this.
