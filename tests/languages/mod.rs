@@ -47,17 +47,16 @@ fn the_time_and_random_numbers_are_the_same_in_every_run() {
     }
 }
 
-/// One instance takes and gives a hundred megabytes.
+/// One instance takes and gives a hundred megabytes. The rows are long in the file, so that a batch has few of them.
 #[test]
 #[ignore = "needs Python, Node.js and their registries"]
 fn arguments_and_results_are_freed() {
-    let folder = Folder::new().with("in.csv", numbers(100_000));
-    let script = format!(
-        "Set udf_memory = 64MiB; Set threads = 1; Process sum(length(site(parity || '{}'))) as x from 'in.csv'",
-        "-".repeat(1000)
-    );
+    let rows = format!("{}\n", "x".repeat(1000)).repeat(100_000);
+    let folder = Folder::new().with("in.txt", rows);
+    let script = "Set udf_memory = 64MiB; Set threads = 1; Set split_size = 1GiB
+        Process sum(length(site(line))) as x from 'in.txt' with (format = 'lines')";
     for language in LANGUAGES {
-        assert_eq!(language.run(&folder, &script).printed(), "x\n100350000\n");
+        assert_eq!(language.run(&folder, script).printed(), "x\n100000000\n");
     }
 }
 
