@@ -80,7 +80,12 @@ fn spawn(command: &mut Command, log: &Arc<Mutex<String>>) -> (Child, String) {
     let mut lines = BufReader::new(process.stderr.take().unwrap()).lines().map(Result::unwrap);
     let first = lines.next().unwrap();
     let log = log.clone();
-    thread::spawn(move || lines.inspect(|line| eprintln!("{line}")).for_each(|line| *log.lock() += &(line + "\n")));
+    thread::spawn(move || {
+        for line in lines {
+            eprintln!("{line}");
+            *log.lock() += &(line + "\n");
+        }
+    });
     (process, first.strip_prefix("listening on ").expect(&first).into())
 }
 
