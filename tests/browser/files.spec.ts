@@ -18,6 +18,15 @@ test("a file or column of any name is read, and no other", async ({ analyst }) =
   }
 });
 
+test("a column that is spelled in its own way gets the summary of its type", async ({ analyst }) => {
+  await analyst.upload({ "spelled.csv": `at,cost\n31/01/2027 10:05,"1,200"\n31/01/2027 10:15,"2,400.5"\n` });
+  await analyst.open("spelled.csv");
+  await analyst.open("at");
+  await expect(analyst.editor).toContainText("date_trunc('hour'");
+  await analyst.open("cost");
+  await expect(analyst.editor).toContainText("sum(cost)");
+});
+
 test("a dropped file is uploaded, and replacing or deleting one asks first", async ({ analyst, page }) => {
   const dataTransfer = await page.evaluateHandle(() => {
     const transfer = new DataTransfer();

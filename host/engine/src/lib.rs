@@ -20,6 +20,4 @@ pub use job::{Spark, memory_in_reach, task_from_standard_input};
 pub use output::{Console, RowWriter, Wrapping};
 pub use script::{Explained, ExplainedFile, ExplainedInput, Loader, Script, Session, files_to_send, sent_name};
 
-use weir_sandbox::{Sandbox, THREAD_STACK};
-
 pub type Result<T> = std::result::Result<T, Error>;

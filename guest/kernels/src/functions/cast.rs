@@ -53,7 +53,7 @@ pub fn can_cast(from: &Type, to: &Type) -> bool {
 }
 
 fn misfit(text: &[u8], to: &Type) -> Fault {
-    Fault::new(format!("cannot cast \"{}\" to {to}", excerpt(text))).hint("try_cast gives NULL for what does not fit")
+    Fault::new(format!("cannot cast \"{}\" to {to}", excerpt(text))).hint("take a sign or a unit away first: replace(x, '$', '');\nor, if such values may be lost, try_cast gives NULL for them")
 }
 
 fn prepare(call: &Call, must_fit: bool) -> Result<Kernel> {

@@ -165,7 +165,8 @@ fn malformed(json: Json, record: Span, place: usize) -> Fault {
         return Fault::new(format!("this is not a JSON object: {text}"))
             .hint("each record must be one, such as {\"id\": 1}; with (on_error = 'skip') drops the others");
     } else if place >= record.end() {
-        return Fault::new(format!("this JSON is cut short: {text}")).hint("the file may be unfinished");
+        return Fault::new(format!("this JSON is cut short: {text}"))
+            .hint("the file may be unfinished; with (on_error = 'skip') drops such records");
     }
     let (rest, column) = (excerpt(&json.bytes[place..record.end().min(place + 24)]), place - record.start() + 1);
     match json.bytes[place] {

@@ -16,7 +16,7 @@ use std::{mem::take, rc::Rc};
 use weir_spec::SortKey;
 
 /// Rows are gathered until each reducer gets a block of about this size.
-const BLOCK_BYTES: usize = 24 << 10;
+const BLOCK_BYTES: usize = 48 << 10;
 
 pub struct Partitioner {
     by: Vec<SortKey>,

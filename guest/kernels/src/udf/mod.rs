@@ -10,10 +10,13 @@ pub use steps::{Expand, Reduce};
 
 use crate::{
     Result,
-    column::{Column, any_null, positions},
+    column::{Column, ColumnBuilder, any_null, positions, take_rows},
 };
 use std::{cell::Cell, rc::Rc};
 use weir_spec::{Buffers, Fault, Type, UdfCall};
+
+/// A block of short records has many more, and a function's limits are for each batch.
+const MOST_SCALAR_ROWS: usize = 4096;
 
 /// The calls of `udf.wit`.
 pub enum Request {
@@ -83,7 +86,7 @@ impl Udf {
             return Admitted { columns: arguments.to_vec(), count: rows, rows: None };
         };
         let rows = positions(&nulls.iter().map(|null| !null).collect::<Vec<_>>());
-        Admitted { columns: crate::column::take_rows(arguments, &rows), count: rows.len(), rows: Some(rows) }
+        Admitted { columns: take_rows(arguments, &rows), count: rows.len(), rows: Some(rows) }
     }
 
     fn arguments(&self, admitted: &Admitted) -> Buffers {
@@ -108,6 +111,13 @@ impl Udf {
     }
 
     pub fn scalar(&self, arguments: &[Rc<Column>], rows: usize) -> Result<Column> {
+        if rows > MOST_SCALAR_ROWS {
+            let mut all = ColumnBuilder::default();
+            for part in Vec::from_iter(0..rows as u32).chunks(MOST_SCALAR_ROWS) {
+                all.append(&self.scalar(&take_rows(arguments, part), part.len())?);
+            }
+            return Ok(all.finish());
+        }
         let admitted = self.admit(arguments, rows, None);
         if admitted.count == 0 {
             return Ok(Column::nulls(&self.call.returns, rows));

@@ -41,7 +41,7 @@ pub fn list(input: &Input, base: &Path, own: &[OwnOutput]) -> Result<Vec<Listed>
         }
         let is_relative = Location::parse(&pattern.value).as_local().is_some_and(Path::is_relative);
         let place = || match space().is_confined() {
-            true => "paths start from the top of your files".into(),
+            true => "paths start from the top of your files on the server; upload it first".into(),
             false => format!("paths are relative to the script's folder, {}", Location::Local(base.into()).real()),
         };
         let unfit = |message: String| {

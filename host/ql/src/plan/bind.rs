@@ -214,7 +214,10 @@ impl<'a> Binder<'a> {
             error.hint(format!("did you mean `{longer}`? A name like that goes in backticks"))
         } else if known().next() == Some("c0") {
             let hint = suggest(name, "columns", known()).unwrap_or_default();
-            error.hint(format!("{hint}\nno header was found; if there is one, say so: with (header = true)"))
+            error.hint(format!(
+                "{hint}\nno header was found; if there is one, say so: with (header = true)\n\
+                 for a web server's access log, write: with (format = 'combined')"
+            ))
         } else {
             let list = suggest(name, "columns", known()).unwrap_or_default();
             let quotes = format!("{list}\nif it is text, put it in quotes: '{name}'");

@@ -128,10 +128,11 @@ impl Binder<'_> {
     /// Calls an entry of the function table.
     pub fn apply(&self, name: &str, args: Vec<Arg>, span: Span) -> Result<Expr> {
         let function = functions::scalar(name).ok_or_else(|| {
-            let known = function_names().chain(self.context.udfs.names());
+            let known = || function_names().chain(self.context.udfs.names());
+            let longer = || known().find(|known| known.strip_prefix("to_") == Some(name));
             span.error(format!("there is no function `{name}`"))
-                .hint("docs/functions.md lists them all")
-                .maybe_hint(did_you_mean(name, known))
+                .hint("docs/functions.md lists them all; one of your own needs: LoadUdf \"file.wasm\"")
+                .maybe_hint(longer().map(|to| format!("did you mean `{to}`?")).or_else(|| did_you_mean(name, known())))
         })?;
         args.iter().try_for_each(|arg| self.check_argument(name, &arg.expr, arg.span))?;
         self.check_address_order(name, &args)?;

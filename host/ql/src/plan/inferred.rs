@@ -27,6 +27,7 @@ impl Binder<'_> {
         Err(span.error(format!("{why}, so it would not be ordered as numbers or times are")).hint(format!(
             "declare its type in a column file, a time with its format: date('%d/%m/%Y');\n\
              or, if that value means that there is none, say so: with (null = '…');\n\
+             or take a sign or a unit away: cast(replace({name}, '$', '') as double);\n\
              or, to order it as text, write cast({name} as string)"
         )))
     }

@@ -99,7 +99,7 @@ fn check(wasm: &[u8]) -> Result<(), String> {
         _ if wasm.trim_ascii_start().starts_with(b"(") => {
             return Err("it is WebAssembly text, not a binary component".into());
         }
-        _ => return Err("it is not a WebAssembly component".into()),
+        _ => return Err("it is not a WebAssembly component; `weir udf build` makes one from source".into()),
     }
     Validator::new_with_features(WasmFeatures::all()).validate_all(wasm).map_err(|error| invalid(&error.message()))?;
     let allowed = WasmFeatures::from_bits_truncate(FEATURES.bits());

@@ -9,7 +9,7 @@ use super::{
     post::{Lots, Post},
 };
 use crate::{
-    Control, Error, Result, Sandbox, THREAD_STACK,
+    Control, Error, Result,
     job::{
         Workers,
         event::Event,
@@ -28,7 +28,7 @@ use std::{
     sync::{Arc, atomic::Ordering},
     thread,
 };
-use weir_sandbox::{Instance, Piece, Task};
+use weir_sandbox::{Instance, Piece, Sandbox, THREAD_STACK, Task};
 use weir_spec::{Fault, to_wire};
 
 /// Begins the line in which a task says why it failed, which comes back to weir amid Spark's own report.

@@ -2,7 +2,7 @@
 
 import type { Column, Entry, FileSource } from "../api/types";
 import { quoteName, quotePath } from "./quote";
-import { isMeasure, isTime } from "./types";
+import { isMeasure, isTime, typeName } from "./types";
 
 export type Source = FileSource | { table: string };
 
@@ -30,7 +30,7 @@ export function summary(source: Source, column: Column, others: Column[]) {
     others.some((other) => other.name.toLowerCase() === alias) ? fresh(`${alias}_`) : alias;
   const [records, hour] = [fresh("records"), fresh("hour")];
   const count = `Count * as ${records}`;
-  if (column.type === "timestamp")
+  if (typeName(column) === "timestamp")
     return script(source, count, `group by date_trunc('hour', ${name}) as ${hour} fill 0`, `order by ${hour}`);
   if (isTime(column)) return script(source, count, `group by ${name}`, `order by ${name}`);
   if (isMeasure(column)) {

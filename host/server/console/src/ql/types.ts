@@ -2,10 +2,12 @@
 
 import type { Column } from "../api/types";
 
-export const isInteger = ({ type }: Column) => type === "int" || type === "long";
-export const isNumber = (column: Column) =>
-  isInteger(column) || column.type === "double" || column.type.startsWith("decimal");
-export const isTime = ({ type }: Column) => type === "date" || type === "timestamp";
+/** Without its digits or its spelling, as in `timestamp('day_first')`. */
+export const typeName = ({ type }: Column) => type.replace(/\(.*/s, "");
+
+export const isInteger = (column: Column) => ["int", "long"].includes(typeName(column));
+export const isNumber = (column: Column) => isInteger(column) || ["double", "decimal"].includes(typeName(column));
+export const isTime = (column: Column) => ["date", "timestamp"].includes(typeName(column));
 
 /** A number that names something, and that nobody would add up. */
 export const isCode = (column: Column) =>
