@@ -8,6 +8,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 from case import with_scans
+from duckdb.func import ARROW
 from inputs import Data
 from inputs.source import Source
 
@@ -73,8 +74,8 @@ def with_arrow_functions() -> Callable[[Task], object]:
         return pc.list_element(pc.split_pattern(host, ".", max_splits=1), 1)
 
     database = connect()
-    database.create_function("charge", charge, ["bigint", "bigint"], "bigint", type="arrow")
-    database.create_function("site", site, ["varchar"], "varchar", type="arrow")
+    database.create_function("charge", charge, ["bigint", "bigint"], "bigint", type=ARROW)
+    database.create_function("site", site, ["varchar"], "varchar", type=ARROW)
     return on(database)
 
 
