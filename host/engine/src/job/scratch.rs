@@ -40,7 +40,8 @@ impl Scratch {
     pub fn spill(&self, bytes: &[u8]) -> Result<Stored> {
         let write = || {
             let (file, place) = self.reserve(bytes.len() as u64)?;
-            file.write_all_at(bytes, place.start).map(|()| Stored::File(file, place))
+            file.write_all_at(bytes, place.start)?;
+            weir_storage::keep_up_with_disk(&file, place.clone()).map(|()| Stored::File(file, place))
         };
         self.memory.spilled.fetch_add(bytes.len() as u64, Ordering::Relaxed);
         write().map_err(|error| match weir_storage::space().is_confined() {

@@ -10,13 +10,15 @@ use crate::{Problem, usage::BLOCK};
 use axum::{Extension, Json, body::Body, extract::Path, http::StatusCode};
 use cap_std::{ambient_authority, fs::Dir};
 use serde::Serialize;
-use std::io;
-use tempfile::{NamedTempFile, TempPath};
-use tokio::{fs::File, io::AsyncWriteExt};
+use std::{
+    io::{self, Write},
+    sync::Arc,
+    thread,
+    time::Instant,
+};
+use tempfile::NamedTempFile;
 use utoipa::ToSchema;
-
-/// Other tenants' commits wait behind what an upload has left unwritten, so it leaves no more than this.
-const SYNC_EVERY: u64 = 4 << 20;
+use weir_storage::MOST_UNWRITTEN;
 
 #[derive(Serialize, ToSchema)]
 pub struct Uploaded {
@@ -52,7 +54,7 @@ pub async fn upload_file(
     need_room(&caller, incoming.announced.saturating_add(folders)).await?;
     let (received, target) = (receive(&caller, &mut incoming, &path).await?, path.clone());
     caller
-        .blocking(move |_| move_into(&folder, &received, &target))
+        .blocking(move |_| move_into(&folder, received.file().path(), &target))
         .await
         .map_err(|error| cannot("write", &path, &error))?;
     caller.account.disk.add(folders);
@@ -66,25 +68,57 @@ async fn need_room(caller: &Caller, more: u64) -> Result<()> {
         .ok_or_else(|| Refusal::of(StatusCode::PAYLOAD_TOO_LARGE, Problem::disk_full(caller.tenant.quotas.disk)))
 }
 
-async fn receive(caller: &Caller, incoming: &mut Incoming, path: &str) -> Result<TempPath> {
-    let unwritable = |error| cannot("write", path, &error);
-    let (file, name) = NamedTempFile::new_in(caller.tenant.scratch()).map_err(unwritable)?.into_parts();
-    let (mut file, mut synced) = (File::from(file), 0);
-    while let Some(chunk) = incoming.next().await? {
-        file.write_all(&chunk).await.map_err(unwritable)?;
-        file.flush().await.map_err(unwritable)?;
-        caller.account.disk.add(chunk.len() as u64);
-        need_room(caller, 0).await?;
-        caller.account.pace.wait().await;
-        if incoming.received - synced >= SYNC_EVERY {
-            file.sync_data().await.map_err(unwritable)?;
-            synced = incoming.received;
-        }
+/// Deleting a large file can take a second, which must not be spent on a thread that answers requests.
+struct Unfinished(Option<NamedTempFile>);
+
+impl Unfinished {
+    fn file(&self) -> &NamedTempFile {
+        self.0.as_ref().expect("it is taken only to be dropped")
     }
-    file.sync_data().await.map(|()| name).map_err(unwritable)
 }
 
-fn move_into(folder: &Dir, received: &TempPath, path: &str) -> io::Result<()> {
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        let file = self.0.take();
+        tokio::task::spawn_blocking(move || file.map(delete_gently));
+    }
+}
+
+/// Freeing all of a large file's blocks at once keeps the disk from other tenants' commits.
+fn delete_gently(file: NamedTempFile) -> io::Result<()> {
+    let (file, name) = file.into_parts();
+    // This fails if the file has been moved into place.
+    name.close()?;
+    for step in (0..file.metadata()?.len() / MOST_UNWRITTEN).rev() {
+        let began = Instant::now();
+        file.set_len(step * MOST_UNWRITTEN)?;
+        thread::sleep(began.elapsed());
+    }
+    Ok(())
+}
+
+async fn receive(caller: &Caller, incoming: &mut Incoming, path: &str) -> Result<Arc<Unfinished>> {
+    let unwritable = |error| cannot("write", path, &error);
+    let file = NamedTempFile::new_in(caller.tenant.scratch()).map_err(unwritable)?;
+    let (received, mut synced) = (Arc::new(Unfinished(Some(file))), 0);
+    while let Some(chunk) = incoming.next().await? {
+        let (received, len, must_sync) =
+            (received.clone(), chunk.len() as u64, incoming.received - synced >= MOST_UNWRITTEN);
+        synced = if must_sync { incoming.received } else { synced };
+        let write = move |_: &Caller| {
+            let mut file = received.file().as_file();
+            file.write_all(&chunk)?;
+            if must_sync { file.sync_data() } else { Ok(()) }
+        };
+        caller.blocking(write).await.map_err(unwritable)?;
+        caller.account.disk.add(len);
+        need_room(caller, 0).await?;
+        caller.account.pace.wait().await;
+    }
+    caller.blocking(move |_| received.file().as_file().sync_data().map(|()| received)).await.map_err(unwritable)
+}
+
+fn move_into(folder: &Dir, received: &std::path::Path, path: &str) -> io::Result<()> {
     let (scratch, name) = received.parent().zip(received.file_name()).expect("it is a file in a folder");
     let parent = path.rsplit_once('/').map_or(".", |(parent, _)| parent);
     folder.create_dir_all(parent)?;

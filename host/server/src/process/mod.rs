@@ -17,7 +17,7 @@ use crate::{
     worker::{Order, Report, Task},
 };
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Signal, getpriority_process, setpriority_pgrp};
 use std::{fs::File, io, sync::Arc, time::Duration};
 use stop::MOST_REPORTED;
 use tokio::{
@@ -29,6 +29,9 @@ use tokio_util::sync::CancellationToken;
 
 /// Listing the machine's processes costs too much to do at every tick.
 const TICKS_A_SEARCH: u64 = 5;
+
+/// Between ticks, the system then gives the server and young workers nine times as much of a core.
+const OLDER_NICENESS: i32 = 10;
 
 /// What is known of a worker so far.
 #[derive(Clone, Default)]
@@ -161,7 +164,12 @@ impl Process {
         let (cpu_seconds, written) = (old.cpu_seconds.max(new.cpu_seconds), old.written.max(new.written));
         self.sample = Sample { cpu_seconds, written, ..new };
         self.account.disk.add(written - old.written);
+        let was_young = self.slot.is_young();
         self.slot.charge(cpu_seconds);
+        if was_young && !self.slot.is_young() {
+            // It may have ended.
+            let _ = setpriority_pgrp(Some(self.group.leader), getpriority_process(None).unwrap_or(0) + OLDER_NICENESS);
+        }
         (summary.cpu_seconds, summary.peak_memory) = (cpu_seconds, summary.peak_memory.max(new.memory));
     }
 

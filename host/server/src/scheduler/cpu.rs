@@ -50,6 +50,13 @@ impl Shares {
         own.is_within_quota() && ahead.flat_map(|other| other.ready.values()).sum::<usize>() < self.cores
     }
 
+    /// Whether it has lately used no more than an equal share with all who want the cores now.
+    pub fn is_modest(&self, tenant: TenantId) -> bool {
+        let others = self.tenants.iter().filter(|&(&id, share)| id != tenant && !share.ready.is_empty()).count();
+        let equal_share = self.cores as f64 * MEMORY_SECONDS / (others + 1) as f64;
+        self.tenants.get(&tenant).is_none_or(|own| own.is_within_quota() && own.recent <= equal_share)
+    }
+
     pub fn leave(&mut self, tenant: TenantId, worker: WorkerId) {
         self.tenants.entry(tenant).or_default().ready.remove(&worker);
     }
@@ -85,6 +92,16 @@ mod tests {
     #[test]
     fn a_tenant_alone_gets_its_quota_and_no_more() {
         assert_eq!(cores_given(8, &[(2, 8)]), [2.0]);
+    }
+
+    #[test]
+    fn a_newcomer_is_ahead_of_a_tenant_that_is_still_modest() {
+        let now = Instant::now();
+        let mut shares = Shares::new(2, now);
+        shares.charge(1, 0.8 * MEMORY_SECONDS, now);
+        assert!(shares.ask(2, 2, 20, 2) && !shares.ask(1, 2, 10, 1) && shares.is_modest(1));
+        shares.charge(1, 0.4 * MEMORY_SECONDS, now);
+        assert!(!shares.is_modest(1));
     }
 
     #[test]

@@ -18,6 +18,9 @@ use std::{
 /// How often a worker is looked at.
 pub const TICK: Duration = Duration::from_millis(10);
 
+/// Until it has used this much CPU time, a worker may well be a small job, and goes before the others.
+const YOUNG_SECONDS: f64 = 0.05;
+
 type WorkerId = u64;
 
 pub fn cores() -> usize {
@@ -89,11 +92,17 @@ impl Slot {
         self.charge(sample.cpu_seconds);
         let has_memory = wanted <= self.loan.held;
         let ready = if has_memory { sample.ready_threads } else { 0 };
-        match self.scheduler.shares.lock().ask(self.loan.tenant, self.threads, self.worker, ready) {
+        let mut shares = self.scheduler.shares.lock();
+        let is_its_turn = shares.ask(self.loan.tenant, self.threads, self.worker, ready);
+        match is_its_turn || (self.is_young() && shares.is_modest(self.loan.tenant)) {
             _ if !has_memory => Turn::WaitForMemory,
             true => Turn::Run,
             false => Turn::WaitForCpu,
         }
+    }
+
+    pub fn is_young(&self) -> bool {
+        self.charged_seconds < YOUNG_SECONDS
     }
 
     /// Takes all the CPU time that the worker has used so far.

@@ -44,8 +44,7 @@ fn take_order() -> io::Result<Order> {
     // If the server dies while it has this process paused, that must wake to see the end of its input.
     #[cfg(target_os = "linux")]
     rustix::process::set_parent_process_death_signal(Some(Signal::CONT))?;
-    // The server comes first, for the cores and when the machine runs out of memory.
-    rustix::process::nice(5)?;
+    // The server comes first when the machine runs out of memory.
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     let order = serde_json::from_str(&io::stdin().lines().next().unwrap_or(Ok(String::new()))?)?;
     signal_hook::flag::register(Signal::XFSZ.as_raw(), WROTE_TOO_MUCH.clone())?;

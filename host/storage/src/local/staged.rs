@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Location, space,
-    space::Opening,
+    space::{Opening, keep_up_with_disk},
     staged::{SUCCESS, check_earlier_result, wrong_kind},
     unique_name,
     writer::Sink,
@@ -134,6 +134,7 @@ struct Target {
 impl Write for Target {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let len = self.file.write(bytes)?;
+        keep_up_with_disk(&self.file, self.written..self.written + len as u64)?;
         self.written += len as u64;
         if let Some(started) = self.started.as_mut().filter(|started| self.written - **started >= WRITE_BEHIND) {
             // It is only advice, and pages that are not yet on disk stay in the cache.
