@@ -92,7 +92,7 @@ fn delete_gently(file: NamedTempFile) -> io::Result<()> {
     for step in (0..file.metadata()?.len() / MOST_UNWRITTEN).rev() {
         let began = Instant::now();
         file.set_len(step * MOST_UNWRITTEN)?;
-        thread::sleep(began.elapsed());
+        thread::sleep(3 * began.elapsed());
     }
     Ok(())
 }
@@ -105,10 +105,10 @@ async fn receive(caller: &Caller, incoming: &mut Incoming, path: &str) -> Result
         let (received, len, must_sync) =
             (received.clone(), chunk.len() as u64, incoming.received - synced >= MOST_UNWRITTEN);
         synced = if must_sync { incoming.received } else { synced };
-        let write = move |_: &Caller| {
+        let write = move |caller: &Caller| {
             let mut file = received.file().as_file();
             file.write_all(&chunk)?;
-            if must_sync { file.sync_data() } else { Ok(()) }
+            if must_sync { caller.account.pace.charge_by_the_clock(|| file.sync_data()) } else { Ok(()) }
         };
         caller.blocking(write).await.map_err(unwritable)?;
         caller.account.disk.add(len);

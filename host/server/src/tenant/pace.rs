@@ -34,10 +34,20 @@ impl Pace {
 
     pub fn charge<T>(&self, work: impl FnOnce() -> T) -> T {
         let (before, done) = (thread_time(), work());
-        let (cost, now) = ((thread_time() - before) * TIME_FOR_CPU, Instant::now());
-        let mut paid = self.paid.lock();
-        *paid = ((*paid).max(now) + cost).min(now + MOST_DEBT);
+        self.owe(thread_time() - before);
         done
+    }
+
+    /// The same for work that keeps the disk busy, and not a core.
+    pub fn charge_by_the_clock<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (began, done) = (Instant::now(), work());
+        self.owe(began.elapsed());
+        done
+    }
+
+    fn owe(&self, used: Duration) {
+        let (mut paid, now) = (self.paid.lock(), Instant::now());
+        *paid = ((*paid).max(now) + used * TIME_FOR_CPU).min(now + MOST_DEBT);
     }
 
     /// Waits for its turn, and then charges each step of `work`.
