@@ -56,13 +56,27 @@ fn misfit(text: &[u8], to: &Type) -> Fault {
     Fault::new(format!("cannot cast \"{}\" to {to}", excerpt(text))).hint("take a sign or a unit away first: replace(x, '$', '');\nor, if such values may be lost, try_cast gives NULL for them")
 }
 
+/// Whether no part of the value becomes a timestamp, or stops being one.
+fn times_stay_times(from: &Type, to: &Type) -> bool {
+    match (from, to) {
+        (Type::Null, _) => true,
+        (Type::Struct(from), Type::Struct(to)) => to.iter().all(|(name, to)| {
+            from.iter().filter(|(own, _)| own.eq_ignore_ascii_case(name)).all(|(_, from)| times_stay_times(from, to))
+        }),
+        (Type::Array(_), Type::Array(_)) | (Type::Map(_), Type::Map(_)) => {
+            from.children().zip(to.children()).all(|(from, to)| times_stay_times(from, to))
+        }
+        _ => from.holds(&Type::Timestamp) == to.holds(&Type::Timestamp),
+    }
+}
+
 fn prepare(call: &Call, must_fit: bool) -> Result<Kernel> {
     let (from, to) = (call.arg_type(0).clone(), call.expr.ty.clone());
     let (scale, checked) = (from.scale(), Checked { from: from.clone(), to: to.clone(), must_fit });
     let most = if to == Type::Int { i32::MAX.into() } else { i64::MAX };
     let in_range = move |value: i128| (i128::from(-most - 1)..=most.into()).contains(&value).then_some(value as i64);
     // Times inside a nested value pass through text, which only UTC does without loss.
-    let keeps_times = from.holds(&Type::Timestamp) && to.holds(&Type::Timestamp);
+    let keeps_times = from.holds(&Type::Timestamp) && to.holds(&Type::Timestamp) && times_stay_times(&from, &to);
     let zone = if keeps_times { Zone::default() } else { call.expr.zone.clone() };
     let clock = Clock::new(&zone);
     match (&from, &to) {

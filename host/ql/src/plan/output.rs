@@ -10,7 +10,7 @@ use crate::{
     Diagnostic, Result,
     script::{Output, PartitionKey, Place},
 };
-use weir_spec::{Encoding, Expr, Kind, Messages, Op, Sink, Type, Value, Zone, fold_case};
+use weir_spec::{Encoding, Expr, Kind, Label, MessageField, Messages, Op, Sink, Type, Value, Zone, fold_case};
 
 type Columns = Vec<(String, Expr)>;
 
@@ -49,10 +49,8 @@ impl Planner<'_> {
         }
         for (name, value) in columns.iter_mut().filter(|_| !zone.is_utc()) {
             // The writer would convert these by UTC.
-            let to = messages.0[0].field(name).map(|field| field.kind.ty());
-            if let (Type::Date | Type::String, Some(to @ Type::Timestamp))
-            | (Type::Timestamp, Some(to @ Type::String)) = (&value.ty, to)
-            {
+            let to = messages.0[0].field(name).map(|field| with_times_converted(&value.ty, field, messages));
+            if let Some(to) = to.filter(|to| *to != value.ty) {
                 *value = in_zone(convert(value.clone(), &to), zone);
             }
         }
@@ -133,4 +131,24 @@ fn key_value(key: &PartitionKey, columns: &mut Columns, messages: &Messages, zon
         return Err(Diagnostic::new(format!("`{}` must be {}, but it is {}", key.name, key.ty.a(), value.ty.a())));
     }
     Ok(if value.ty == key.ty { value } else { in_zone(convert(value, &key.ty), zone) })
+}
+
+/// The same type, but with timestamps where the field has them for text or dates, and text where it has that for them.
+fn with_times_converted(ty: &Type, field: &MessageField, messages: &Messages) -> Type {
+    let of = |ty: &Type, field: Option<&MessageField>| {
+        field.map_or_else(|| ty.clone(), |field| with_times_converted(ty, field, messages))
+    };
+    let map_value = (field.label == Label::Map).then(|| &messages.entry(field)[1]);
+    match (ty, &field.kind) {
+        (Type::Date | Type::String, Kind::Timestamp(_)) => Type::Timestamp,
+        (Type::Timestamp, Kind::String) => Type::String,
+        (Type::Array(item), _) => Type::Array(Box::new(of(item, Some(field)))),
+        (Type::Map(entry), _) => Type::Map(Box::new([entry[0].clone(), of(&entry[1], map_value)])),
+        (Type::Struct(parts), &Kind::Message(message) | &Kind::Group(message)) => {
+            let part =
+                |(name, ty): &(String, Type)| (name.clone(), of(ty, map_value.or(messages.0[message].field(name))));
+            Type::Struct(parts.iter().map(part).collect())
+        }
+        _ => ty.clone(),
+    }
 }
