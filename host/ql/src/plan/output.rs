@@ -48,6 +48,12 @@ impl Planner<'_> {
             }
         }
         for (name, value) in columns.iter_mut().filter(|_| !zone.is_utc()) {
+            if gives_json_for_times(&Type::Struct(vec![(name.clone(), value.ty.clone())]), &messages.record_type()) {
+                return Err(Diagnostic::new(format!(
+                    "`{name}` has `json` where the message has times, and those would be read in UTC"
+                ))
+                .hint("cast it first, which reads them in the script's zone: cast(x as struct<at:timestamp>)"));
+            }
             // The writer would convert these by UTC.
             let to = messages.0[0].field(name).map(|field| with_times_converted(&value.ty, field, messages));
             if let Some(to) = to.filter(|to| *to != value.ty) {
@@ -150,5 +156,16 @@ fn with_times_converted(ty: &Type, field: &MessageField, messages: &Messages) ->
             Type::Struct(parts.iter().map(part).collect())
         }
         _ => ty.clone(),
+    }
+}
+
+fn gives_json_for_times(given: &Type, wanted: &Type) -> bool {
+    match (given, wanted) {
+        (Type::Json, _) => wanted.holds(&Type::Timestamp),
+        (Type::Struct(given), Type::Struct(wanted)) => given.iter().any(|(name, given)| {
+            wanted.iter().any(|(own, wanted)| own.eq_ignore_ascii_case(name) && gives_json_for_times(given, wanted))
+        }),
+        (Type::Struct(_), Type::Map(entry)) => given.children().any(|given| gives_json_for_times(given, &entry[1])),
+        _ => given.children().zip(wanted.children()).any(|(given, wanted)| gives_json_for_times(given, wanted)),
     }
 }
