@@ -1,6 +1,6 @@
 //! How result rows become bytes.
 
-use crate::{Framing, Messages};
+use crate::{Framing, Messages, Zone};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,8 @@ pub enum Encoding {
     Protobuf {
         messages: Messages,
         framing: Framing,
+        /// That of times which are given as text, or are written as text.
+        zone: Zone,
     },
     /// Columns as they are, for the host to make a document of.
     Blocks,

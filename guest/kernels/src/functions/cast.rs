@@ -3,7 +3,7 @@
 use super::{Call, Function, Kernel, by_row, doc, identity, kernel, map, text_by_row};
 use crate::{
     Result,
-    column::{Column, Scalar, Span, Values, positions},
+    column::{Column, List, RowBuilder, Scalar, Span, Values, positions},
     json,
     values::{
         clock::Clock,
@@ -56,18 +56,43 @@ fn misfit(text: &[u8], to: &Type) -> Fault {
     Fault::new(format!("cannot cast \"{}\" to {to}", excerpt(text))).hint("take a sign or a unit away first: replace(x, '$', '');\nor, if such values may be lost, try_cast gives NULL for them")
 }
 
-/// Whether no part of the value becomes a timestamp, or stops being one.
-fn times_stay_times(from: &Type, to: &Type) -> bool {
-    match (from, to) {
-        (Type::Null, _) => true,
-        (Type::Struct(from), Type::Struct(to)) => to.iter().all(|(name, to)| {
-            from.iter().filter(|(own, _)| own.eq_ignore_ascii_case(name)).all(|(_, from)| times_stay_times(from, to))
-        }),
-        (Type::Array(_), Type::Array(_)) | (Type::Map(_), Type::Map(_)) => {
-            from.children().zip(to.children()).all(|(from, to)| times_stay_times(from, to))
+/// A nested value is cast by way of JSON, in which times are local. In an hour that the zone repeats that would lose
+/// which one it is, so each timestamp that is to stay one is first made text that names UTC.
+fn with_times_pinned(column: &Rc<Column>, from: &Type, to: &Type) -> (Rc<Column>, Type) {
+    let (values, ty) = match (from, to) {
+        _ if !from.holds(&Type::Timestamp) || !to.holds(&Type::Timestamp) => return (column.clone(), from.clone()),
+        (Type::Timestamp, Type::Timestamp) => {
+            let texts = render(column, from);
+            let mut pinned = RowBuilder::new(column.rows(), 1, [&texts].into_iter());
+            pinned.push_texts(&texts, |bytes| bytes, b"Z");
+            (Values::Text(pinned.finish()), Type::String)
         }
-        _ => from.holds(&Type::Timestamp) == to.holds(&Type::Timestamp),
-    }
+        (Type::Map(entry), Type::Struct(wanted)) => {
+            let own = Type::Struct(wanted.iter().map(|(name, _)| (name.clone(), entry[1].clone())).collect());
+            let (structs, _) = json::parse(&json::to_json(column, from), column.nulls.as_deref(), &own);
+            return with_times_pinned(&Rc::new(structs), &own, to);
+        }
+        (Type::Struct(parts), _) => {
+            let part = |((name, ty), field): (&(String, Type), _)| {
+                let at = if let Type::Map(_) = to { Some(1) } else { to.field_index(name) };
+                let (field, ty) =
+                    with_times_pinned(field, ty, at.and_then(|at| to.children().nth(at)).unwrap_or(&Type::Null));
+                (field, (name.clone(), ty))
+            };
+            let (fields, parts) = parts.iter().zip(column.fields()).map(part).unzip();
+            (Values::Struct { rows: column.rows(), fields }, Type::Struct(parts))
+        }
+        (Type::Array(_), Type::Array(_)) | (Type::Map(_), Type::Map(_)) => {
+            let (items, item) = with_times_pinned(&column.list().items, &from.item(), &to.item());
+            let ty = match (from, item) {
+                (Type::Map(_), Type::Struct(entry)) => Type::Map(Box::new([0, 1].map(|at| entry[at].1.clone()))),
+                (_, item) => Type::Array(Box::new(item)),
+            };
+            (Values::List(List { offsets: column.list().offsets.clone(), items }), ty)
+        }
+        _ => return (column.clone(), from.clone()),
+    };
+    (Rc::new(Column { values, nulls: column.nulls.clone() }), ty)
 }
 
 fn prepare(call: &Call, must_fit: bool) -> Result<Kernel> {
@@ -75,9 +100,7 @@ fn prepare(call: &Call, must_fit: bool) -> Result<Kernel> {
     let (scale, checked) = (from.scale(), Checked { from: from.clone(), to: to.clone(), must_fit });
     let most = if to == Type::Int { i32::MAX.into() } else { i64::MAX };
     let in_range = move |value: i128| (i128::from(-most - 1)..=most.into()).contains(&value).then_some(value as i64);
-    // Times inside a nested value pass through text, which only UTC does without loss.
-    let keeps_times = from.holds(&Type::Timestamp) && to.holds(&Type::Timestamp) && times_stay_times(&from, &to);
-    let zone = if keeps_times { Zone::default() } else { call.expr.zone.clone() };
+    let zone = call.expr.zone.clone();
     let clock = Clock::new(&zone);
     match (&from, &to) {
         _ if from == to => identity(),
@@ -105,7 +128,8 @@ fn prepare(call: &Call, must_fit: bool) -> Result<Kernel> {
             Ok(Column::of_texts(json::to_json(&clock.readings(&args[0], &from), &from), args[0].nulls.clone()))
         }),
         _ if to != Type::String && (from == Type::Json || from.is_nested()) => kernel(move |args| {
-            let texts = json::to_json(&clock.readings(&args[0], &from), &from);
+            let (pinned, from) = with_times_pinned(&args[0], &from, if zone.is_utc() { &Type::Null } else { &to });
+            let texts = json::to_json(&clock.readings(&pinned, &from), &from);
             let (column, bad) = json::parse_in(&texts, args[0].nulls.as_deref(), &to, &zone);
             bad.iter().position(|&bad| bad && must_fit).map_or(Ok(column), |row| Err(misfit(texts.get(row), &to)))
         }),
@@ -194,7 +218,7 @@ impl Checked {
 }
 
 /// Converts a column that is no part of an expression.
-pub fn try_cast(column: &Rc<Column>, from: &Type, to: &Type) -> Result<Rc<Column>> {
-    let expr = Expr::call("try_cast", vec![Expr::column(0, from.clone())], to.clone());
+pub fn try_cast(column: &Rc<Column>, from: &Type, to: &Type, zone: &Zone) -> Result<Rc<Column>> {
+    let expr = Expr { zone: zone.clone(), ..Expr::call("try_cast", vec![Expr::column(0, from.clone())], to.clone()) };
     (prepare(&Call { expr: &expr, constants: vec![None] }, false)?.run)(std::slice::from_ref(column))
 }

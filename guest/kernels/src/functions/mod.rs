@@ -107,7 +107,9 @@ pub fn needs_zone(call: &Expr) -> bool {
         && [cast::FUNCTIONS, time::FUNCTIONS, time_text::FUNCTIONS]
             .into_iter()
             .flatten()
-            .any(|function| call.is_call(function.doc.name))
+            .map(|function| function.doc.name)
+            .chain(["struct entries"])
+            .any(|name| call.is_call(name))
 }
 
 pub fn aggregate(name: &str) -> Option<&'static AggregateFunction> {

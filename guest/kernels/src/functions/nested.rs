@@ -238,6 +238,7 @@ fn map(args: Args) -> Column {
 
 fn struct_entries(call: &Call) -> Result<Kernel> {
     let (from, to) = (call.arg_type(0).clone(), call.expr.ty.children().last().cloned().unwrap_or(Type::Json));
+    let zone = call.expr.zone.clone();
     unary_kernel(move |structs| {
         let (Type::Struct(fields), mut entries) = (&from, Vec::new()) else {
             unreachable!("the planner has checked the types")
@@ -247,7 +248,7 @@ fn struct_entries(call: &Call) -> Result<Kernel> {
             let key = Column::of_texts(Texts::repeat(name.as_bytes(), value.rows()), value.nulls.clone());
             let value = match ty {
                 Type::String if to == Type::Json => Rc::new(Column::of_texts(crate::json::to_json(&value, ty), None)),
-                _ => super::try_cast(&value, ty, &to)?,
+                _ => super::try_cast(&value, ty, &to, &zone)?,
             };
             entries.extend([Rc::new(key), value]);
         }

@@ -10,18 +10,20 @@ use crate::{
     },
 };
 use std::rc::Rc;
-use weir_spec::{Fault, Kind, Label, MessageField, Type, excerpt};
+use weir_spec::{Fault, Kind, Label, MessageField, Type, Zone, excerpt};
 
 pub fn unfit(field: &MessageField, what: impl std::fmt::Display) -> Fault {
     Fault::new(format!("the field `{}` cannot hold {what}", field.name))
 }
 
 /// To the type of a number, a string or a time.
-pub fn convert(field: &MessageField, column: &Rc<Column>, from: &Type) -> Result<Rc<Column>> {
+pub fn convert(field: &MessageField, column: &Rc<Column>, from: &Type, zone: &Zone) -> Result<Rc<Column>> {
     let to = field.kind.ty();
     let is_safe = match (from, &to) {
         (Type::Json, Type::Binary) => return Ok(Rc::new(from_json(field, column, &to)?)),
-        (Type::Json, _) => return convert(field, &Rc::new(from_json(field, column, &Type::String)?), &Type::String),
+        (Type::Json, _) => {
+            return convert(field, &Rc::new(from_json(field, column, &Type::String)?), &Type::String, zone);
+        }
         (_, Type::String) => *from != Type::Binary,
         (Type::Null | Type::String, _) | (Type::Ip, Type::Binary) => true,
         _ => from.widens_to(&to) || (from.is_number() && to.is_number()),
@@ -39,14 +41,15 @@ pub fn convert(field: &MessageField, column: &Rc<Column>, from: &Type) -> Result
                 number(span.of(bytes)).into_iter().for_each(|number| out.push(number.to_string().as_bytes()))
             });
         }
-        let (parsed, misfits) = Parser::plain(&to, Mode::Declared).column(&texts, column.nulls.clone());
+        let (parsed, misfits) =
+            Parser { zone, ..Parser::plain(&to, Mode::Declared) }.column(&texts, column.nulls.clone());
         (Rc::new(parsed), misfits)
     } else {
-        (functions::try_cast(column, from, &to)?, Vec::new())
+        (functions::try_cast(column, from, &to, zone)?, Vec::new())
     };
     if from.is_number() && *from != to && to.is_number() && to != Type::Double {
         // A cast to an integer would drop a fraction.
-        let back = functions::try_cast(&converted, &to, from)?;
+        let back = functions::try_cast(&converted, &to, from, zone)?;
         let differs = |row: usize| match (&column.values, back.is_null(row)) {
             _ if column.is_null(row) => false,
             (Values::Float(values), false) => values[row] != back.as_slice::<f64>()[row],
@@ -67,13 +70,13 @@ fn from_json(field: &MessageField, column: &Column, ty: &Type) -> Result<Column>
     positions(&bad).first().map_or(Ok(parsed), |&row| Err(unfit(field, excerpt(column.texts().get(row as usize)))))
 }
 
-/// JSON, or a struct whose fields are the keys, as an array or a map of JSON values.
-pub fn lists(field: &MessageField, column: &Column, from: &Type) -> Result<(Column, Type)> {
+/// JSON as an array or a map of JSON values.
+pub fn lists(field: &MessageField, column: &Column) -> Result<(Column, Type)> {
     let is_map = field.label == Label::Map;
     let ty = if is_map { Type::Map(Box::new([Type::String, Type::Json])) } else { Type::Array(Box::new(Type::Json)) };
-    let mut lists = from_json(field, &Column::of_texts(json::to_json(column, from), None), &ty)?;
+    let mut lists = from_json(field, column, &ty)?;
     if is_map {
-        // A struct has every key in every row.
+        // An entry cannot hold `null`.
         let values = &lists.list().items.fields()[1];
         let present: Vec<_> = (0..values.rows() as u32).filter(|&item| !values.is_null(item as usize)).collect();
         lists.values = Values::List(lists.list().keep_items(&present));

@@ -13,16 +13,16 @@ use crate::{
     values::{render::render, time::SECOND},
 };
 use std::rc::Rc;
-use weir_spec::{Fault, Framing, Kind, LONGEST_RECORD, Label, MessageField, Messages, Type, excerpt};
+use weir_spec::{Fault, Framing, Kind, LONGEST_RECORD, Label, MessageField, Messages, Type, UTC, Zone, excerpt};
 
 /// Why values of this type cannot be written as the message, if the type alone tells.
 pub fn check_fit(messages: &Messages, ty: &Type) -> Result<()> {
-    Encoder { messages, depth: 0 }.structs(0, &Column::nulls(ty, 0), ty).map(drop)
+    Encoder { messages, zone: &UTC, depth: 0 }.structs(0, &Column::nulls(ty, 0), ty).map(drop)
 }
 
 /// Each struct as a message.
-pub fn encode_messages(messages: &Messages, records: &Column, ty: &Type) -> Result<Texts> {
-    let bodies = Encoder { messages, depth: 0 }.structs(0, records, ty)?;
+pub fn encode_messages(messages: &Messages, records: &Column, ty: &Type, zone: &Zone) -> Result<Texts> {
+    let bodies = Encoder { messages, zone, depth: 0 }.structs(0, records, ty)?;
     if bodies.longest() >= LONGEST_RECORD - 16 {
         return Err(Fault::new(format!(
             "a record is longer than {} MiB, so it could not be read",
@@ -48,6 +48,7 @@ pub fn push_records(bodies: &Texts, framing: Framing, out: &mut Buffer) {
 #[derive(Clone, Copy)]
 struct Encoder<'a> {
     messages: &'a Messages,
+    zone: &'a Zone,
     depth: usize,
 }
 
@@ -87,9 +88,18 @@ impl Encoder<'_> {
         }
         let fields =
             matched.iter().map(|(field, values, ty)| self.field(field, values, ty)).collect::<Result<Vec<_>>>()?;
-        let mut bodies = RowBuilder::new(rows, 0, fields.iter());
-        fields.iter().for_each(|field| bodies.push_texts(field, |bytes| bytes, b""));
-        Ok(bodies.finish())
+        Ok(joined(rows, &fields))
+    }
+
+    /// A struct's fields as the entries of a map, but for those that are NULL.
+    fn entries(self, map: &MessageField, column: &Column, parts: &[(String, Type)]) -> Result<Texts> {
+        let entry = |(at, (name, ty)): (usize, &(String, Type))| {
+            let (rows, value) = (column.rows(), column.field(at));
+            let (key, absent) = (Column::of_texts(Texts::repeat(name.as_bytes(), rows), None), value.nulls.clone());
+            let entry = Column::of_fields(rows, vec![Rc::new(key), value], absent);
+            self.values(map, &Rc::new(entry), &Type::Map(Box::new([Type::String, ty.clone()])).item(), true)
+        };
+        Ok(joined(column.rows(), &parts.iter().enumerate().map(entry).collect::<Result<Vec<_>>>()?))
     }
 
     /// Each row's bytes for the field, tags and all.
@@ -101,8 +111,9 @@ impl Encoder<'_> {
             Type::Array(_) if !is_map => ty.item(),
             Type::Map(_) if is_map => ty.item(),
             // Objects of JSON files are inferred as structs.
-            Type::Json | Type::Struct(_) if is_map || *ty == Type::Json => {
-                let (lists, ty) = lists(field, column, ty)?;
+            Type::Struct(parts) if is_map => return self.entries(field, column, parts),
+            Type::Json => {
+                let (lists, ty) = lists(field, column)?;
                 return self.field(field, &Rc::new(lists), &ty);
             }
             _ => return Err(unfit(field, ty.a()).hint(format!("it is {}", if is_map { "a map" } else { "repeated" }))),
@@ -138,7 +149,7 @@ impl Encoder<'_> {
                 if wire == GROUP { put_varint((field.number << 3 | GROUP_END).into(), out, end) } else { end }
             }));
         }
-        let column = convert(field, column, ty)?;
+        let column = convert(field, column, ty, self.zone)?;
         let raw = numbers::to_wire(&field.kind, &column)
             .map_err(|row| unfit(field, excerpt(render(&column.take(&[row as u32]), &field.kind.ty()).get(0))))?;
         let omitted = omitted(&column, raw.iter().map(|&raw| is_implied & (raw == 0)).collect());
@@ -156,9 +167,11 @@ impl Encoder<'_> {
         let inner = Encoder { depth: self.depth + 1, ..self };
         match (&field.kind, ty) {
             (_, Type::Null) => Ok((Texts::repeat(b"", column.rows()), Rc::new(Column::nulls(ty, column.rows())))),
-            (Kind::String | Kind::Bytes, _) => convert(field, column, ty).map(|texts| (texts.texts().clone(), texts)),
+            (Kind::String | Kind::Bytes, _) => {
+                convert(field, column, ty, self.zone).map(|texts| (texts.texts().clone(), texts))
+            }
             (&Kind::Timestamp(message), _) => {
-                let times = convert(field, column, ty)?;
+                let times = convert(field, column, ty, self.zone)?;
                 let part = |part: fn(i64) -> i64| {
                     Rc::new(Column::of(times.as_slice().iter().map(|&t| part(t)).collect(), None))
                 };
@@ -182,6 +195,12 @@ impl Encoder<'_> {
             }
         }
     }
+}
+
+fn joined(rows: usize, fields: &[Texts]) -> Texts {
+    let mut bodies = RowBuilder::new(rows, 0, fields.iter());
+    fields.iter().for_each(|field| bodies.push_texts(field, |bytes| bytes, b""));
+    bodies.finish()
 }
 
 /// Each row's items end to end.

@@ -10,7 +10,7 @@ use crate::{
     values::render::render,
 };
 use std::rc::Rc;
-use weir_spec::{Encoding, Framing, Messages, Type, to_wire};
+use weir_spec::{Encoding, Framing, Messages, Type, Zone, to_wire};
 
 /// Takes the partition's keys, and then a struct.
 pub struct Inserter {
@@ -18,14 +18,17 @@ pub struct Inserter {
     record_type: Type,
     messages: Messages,
     framing: Framing,
+    zone: Zone,
     out: Buffer,
 }
 
 impl Inserter {
     pub fn new(encoding: &Encoding, types: &[Type], keys: usize) -> Inserter {
-        let Encoding::Protobuf { messages, framing } = encoding.clone() else { unreachable!("tables are protobuf") };
+        let Encoding::Protobuf { messages, framing, zone } = encoding.clone() else {
+            unreachable!("tables are protobuf")
+        };
         let (key_types, record_type) = (types[..keys].into(), types[keys].clone());
-        Inserter { key_types, record_type, messages, framing, out: Buffer::default() }
+        Inserter { key_types, record_type, messages, framing, zone, out: Buffer::default() }
     }
 }
 
@@ -33,7 +36,7 @@ impl Sink for Inserter {
     fn push(&mut self, columns: &[Rc<Column>], rows: usize, outlet: &mut Outlet) -> Result<()> {
         let (keys, mut table) = (&columns[..self.key_types.len()], KeyTable::new(0));
         // A partition may have only a few of a batch's rows, so all are encoded together.
-        let bodies = protobuf::encode_messages(&self.messages, &columns[keys.len()], &self.record_type)?;
+        let bodies = protobuf::encode_messages(&self.messages, &columns[keys.len()], &self.record_type, &self.zone)?;
         let numbers = if keys.is_empty() { vec![0; rows] } else { table.number(&key::encode_ascending(keys, rows)) };
         let (members, starts) = order::by_slot(&numbers, table.count().max(1));
         let keys = take_rows(keys, &gather(&members, &starts[..starts.len() - 1]));

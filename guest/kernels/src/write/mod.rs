@@ -49,8 +49,8 @@ impl Writer {
                 lines.push_texts(&objects, |bytes| bytes, if *array { b"" } else { b"\n" });
                 out.push_all(&lines.finish());
             }
-            Encoding::Protobuf { messages, framing } => {
-                protobuf::push_records(&protobuf::encode_messages(messages, first, ty)?, *framing, out)
+            Encoding::Protobuf { messages, framing, zone } => {
+                protobuf::push_records(&protobuf::encode_messages(messages, first, ty, zone)?, *framing, out)
             }
             Encoding::Blocks => write_block(columns, &(0..rows as u32).collect::<Vec<_>>(), out),
         }

@@ -64,7 +64,8 @@ impl TableOutput {
             fixed: values.as_ref().and_then(|values| values.get(at).cloned()),
         };
         *keys = layout.keys.into_iter().enumerate().map(key).collect();
-        output.encoding = Encoding::Protobuf { messages: layout.messages, framing: layout.framing };
+        output.encoding =
+            Encoding::Protobuf { messages: layout.messages, framing: layout.framing, zone: Default::default() };
         Ok(folder)
     }
 

@@ -96,7 +96,7 @@ impl<'a> Output<'a> {
             rows.iter().for_each(|row| texts.push(row[at].as_bytes()));
             let texts =
                 Rc::new(Column::of_texts(texts.finish(), Some(rows.iter().map(|row| row[at].is_empty()).collect())));
-            weir_kernels::functions::try_cast(&texts, &Type::String, &columns[at].1)
+            weir_kernels::functions::try_cast(&texts, &Type::String, &columns[at].1, &weir_spec::UTC)
         };
         if rows.is_empty() {
             return Ok(());

@@ -88,7 +88,7 @@ impl Binder<'_> {
             // The objects of a JSON file are inferred as structs.
             Type::Struct(_) if columns == 2 => {
                 let common = value.ty.children().try_fold(Type::Null, |common, ty| common.common(ty));
-                Ok(Expr::call("struct entries", vec![value], list_of(common.unwrap_or(Type::Json))))
+                Ok(self.zoned(Expr::call("struct entries", vec![value], list_of(common.unwrap_or(Type::Json)))))
             }
             ty => {
                 let shown = self.quote(syntax.span);

@@ -10,7 +10,7 @@ use crate::{
     Diagnostic, Result,
     script::{Output, PartitionKey, Place},
 };
-use weir_spec::{Encoding, Expr, Kind, Label, MessageField, Messages, Op, Sink, Type, Value, Zone, fold_case};
+use weir_spec::{Encoding, Expr, Kind, Messages, Op, Sink, Type, Value, Zone, fold_case};
 
 type Columns = Vec<(String, Expr)>;
 
@@ -23,8 +23,8 @@ impl Planner<'_> {
         mut columns: Columns,
         zone: &Zone,
     ) -> Result<(Vec<Expr>, Sink)> {
-        let encoding = output.encoding.clone();
-        let Encoding::Protobuf { messages, .. } = &output.encoding else {
+        let Encoding::Protobuf { messages, framing, .. } = &output.encoding else {
+            let encoding = output.encoding.clone();
             let is_parquet = output.file().is_some_and(|file| file.extension == "parquet");
             for (_, value) in &mut columns {
                 *value = if is_parquet { value.clone() } else { as_shown(value.clone(), zone) };
@@ -47,24 +47,12 @@ impl Planner<'_> {
                 *value = as_text(value, offered).unwrap_or(value.clone());
             }
         }
-        for (name, value) in columns.iter_mut().filter(|_| !zone.is_utc()) {
-            if gives_json_for_times(&Type::Struct(vec![(name.clone(), value.ty.clone())]), &messages.record_type()) {
-                return Err(Diagnostic::new(format!(
-                    "`{name}` has `json` where the message has times, and those would be read in UTC"
-                ))
-                .hint("cast it first, which reads them in the script's zone: cast(x as struct<at:timestamp>)"));
-            }
-            // The writer would convert these by UTC.
-            let to = messages.0[0].field(name).map(|field| with_times_converted(&value.ty, field, messages));
-            if let Some(to) = to.filter(|to| *to != value.ty) {
-                *value = in_zone(convert(value.clone(), &to), zone);
-            }
-        }
         let mut values =
             keys.iter().map(|key| key_value(key, &mut columns, messages, zone)).collect::<Result<Vec<_>>>()?;
         let record = record(columns)?;
         weir_kernels::protobuf::check_fit(messages, &record.ty)?;
         values.push(record);
+        let encoding = Encoding::Protobuf { messages: messages.clone(), framing: *framing, zone: zone.clone() };
         Ok((
             values,
             if let Place::Table { .. } = output.place {
@@ -137,35 +125,4 @@ fn key_value(key: &PartitionKey, columns: &mut Columns, messages: &Messages, zon
         return Err(Diagnostic::new(format!("`{}` must be {}, but it is {}", key.name, key.ty.a(), value.ty.a())));
     }
     Ok(if value.ty == key.ty { value } else { in_zone(convert(value, &key.ty), zone) })
-}
-
-/// The same type, but with timestamps where the field has them for text or dates, and text where it has that for them.
-fn with_times_converted(ty: &Type, field: &MessageField, messages: &Messages) -> Type {
-    let of = |ty: &Type, field: Option<&MessageField>| {
-        field.map_or_else(|| ty.clone(), |field| with_times_converted(ty, field, messages))
-    };
-    let map_value = (field.label == Label::Map).then(|| &messages.entry(field)[1]);
-    match (ty, &field.kind) {
-        (Type::Date | Type::String, Kind::Timestamp(_)) => Type::Timestamp,
-        (Type::Timestamp, Kind::String) => Type::String,
-        (Type::Array(item), _) => Type::Array(Box::new(of(item, Some(field)))),
-        (Type::Map(entry), _) => Type::Map(Box::new([entry[0].clone(), of(&entry[1], map_value)])),
-        (Type::Struct(parts), &Kind::Message(message) | &Kind::Group(message)) => {
-            let part =
-                |(name, ty): &(String, Type)| (name.clone(), of(ty, map_value.or(messages.0[message].field(name))));
-            Type::Struct(parts.iter().map(part).collect())
-        }
-        _ => ty.clone(),
-    }
-}
-
-fn gives_json_for_times(given: &Type, wanted: &Type) -> bool {
-    match (given, wanted) {
-        (Type::Json, _) => wanted.holds(&Type::Timestamp),
-        (Type::Struct(given), Type::Struct(wanted)) => given.iter().any(|(name, given)| {
-            wanted.iter().any(|(own, wanted)| own.eq_ignore_ascii_case(name) && gives_json_for_times(given, wanted))
-        }),
-        (Type::Struct(_), Type::Map(entry)) => given.children().any(|given| gives_json_for_times(given, &entry[1])),
-        _ => given.children().zip(wanted.children()).any(|(given, wanted)| gives_json_for_times(given, wanted)),
-    }
 }

@@ -128,6 +128,7 @@ impl OutputOptions {
             "pb" => Encoding::Protobuf {
                 messages: load(&self.proto).map_err(|error| error.at(path.span))?,
                 framing: self.proto.framing.unwrap_or_default(),
+                zone: Default::default(),
             },
             "parquet" | "xlsx"
                 if [".gz", ".zst"].iter().any(|packing| path.value.to_ascii_lowercase().ends_with(packing)) =>
