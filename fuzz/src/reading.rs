@@ -5,11 +5,8 @@ use crate::{
     file::File,
 };
 use std::rc::Rc;
-use weir_kernels::{
-    delimited, json, protobuf,
-    read::{Decoded, Extent, Records},
-};
-use weir_spec::{Field, Format, PADDING};
+use weir_kernels::read::{Decoded, Reader, Records};
+use weir_spec::{Field, PADDING};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Reading {
@@ -24,12 +21,6 @@ pub struct Row {
     pub record: String,
     /// As JSON, or `None` where the value does not fit its column.
     pub values: Vec<Option<String>>,
-}
-
-enum Reader {
-    Delimited(Box<delimited::Reader>),
-    Json(json::Reader),
-    Protobuf(protobuf::Reader),
 }
 
 impl File<'_> {
@@ -52,31 +43,18 @@ impl File<'_> {
 
     /// As in the engine, what a block leaves unread begins the next, and its padding is not zeros.
     fn read_in_blocks(&self, size: usize, stop: usize) -> Reading {
-        let (mut reader, mut reading, mut offset, mut len) = (self.reader(), Reading::default(), 0, size);
+        let mut reader = Reader::new(&self.format, &self.fields, &Rc::new(self.messages.clone())).unwrap();
+        let (mut reading, mut offset, mut len) = (Reading::default(), 0, size);
         while offset < self.body.len() {
             let rest = &self.body[offset..];
             let last = len > rest.len();
             let block = rest.iter().cycle().take(len.min(rest.len()) + PADDING).copied().collect();
-            let mut add = |records: &dyn Records, extent: Extent| {
+            let extent = reader.read(block, stop, last, |records, extent| {
                 reading.rows.extend(rows(records, &self.fields));
                 reading.bad.extend(extent.bad.iter().map(|bad| offset + bad.span.start()));
                 reading.lines += extent.lines;
                 extent
-            };
-            let extent = match &mut reader {
-                Reader::Delimited(reader) => {
-                    let (records, extent) = reader.read(block, stop, last);
-                    add(&records, extent)
-                }
-                Reader::Json(reader) => {
-                    let (records, extent) = reader.read(block, stop, last);
-                    add(&records, extent)
-                }
-                Reader::Protobuf(reader) => {
-                    let (records, extent) = reader.read(block, stop, last);
-                    add(&records, extent)
-                }
-            };
+            });
             if extent.bad.iter().any(|bad| bad.fatal) {
                 break;
             }
@@ -85,16 +63,6 @@ impl File<'_> {
         }
         reading.bad.sort_unstable();
         reading
-    }
-
-    fn reader(&self) -> Reader {
-        match &self.format {
-            Format::Delimited(layout) => Reader::Delimited(delimited::Reader::new((**layout).clone()).unwrap().into()),
-            Format::Json { array, nulls } => Reader::Json(json::Reader::new(&self.fields, *array, nulls)),
-            &Format::Protobuf(framing) => {
-                Reader::Protobuf(protobuf::Reader::new(&self.fields, Rc::new(self.messages.clone()), framing))
-            }
-        }
     }
 }
 

@@ -3,12 +3,14 @@
 mod cells;
 mod folders;
 mod misfit;
+mod reader;
 mod scanner;
 mod utf8;
 
 pub use cells::{Cells, parse_cells};
 pub use folders::select_files;
 pub use misfit::{Cause, Decoded, Misfit};
+pub use reader::Reader;
 pub use scanner::Scanner;
 pub use utf8::{BYTE_ORDER_MARK, is_utf8, line_starts, not_utf8};
 

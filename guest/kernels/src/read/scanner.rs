@@ -1,12 +1,10 @@
 //! Feeds a file's records to a task's pipelines, and deals with the bad ones.
 
-use super::{BadRecord, Decoded, Extent, Records, folders::folder_column};
+use super::{BadRecord, Decoded, Reader, Records, folders::folder_column};
 use crate::{
     Result,
     column::{Column, Span, Texts, positions},
-    delimited,
     frame::{Batch, Columns, Frame},
-    json, protobuf,
     task::{Host, Pipelines, Scanned},
 };
 use memchr::memmem;
@@ -14,12 +12,6 @@ use std::rc::Rc;
 use weir_spec::{
     Fault, Field, FileLayout, Format, Messages, Origin, PADDING, RecordPlace, Reject, Scan, Tally, Tolerance,
 };
-
-enum Reader {
-    Delimited(Box<delimited::Reader>),
-    Json(json::Reader),
-    Protobuf(protobuf::Reader),
-}
 
 pub struct Scanner {
     fields: Vec<Field>,
@@ -40,11 +32,7 @@ impl Scanner {
     pub fn open(&mut self, layout: FileLayout) -> Result<()> {
         let reader = match (self.open.take(), &layout.format) {
             (Some((earlier, reader)), format) if earlier.format == *format => reader,
-            (_, Format::Delimited(text)) => Reader::Delimited(Box::new(delimited::Reader::new((**text).clone())?)),
-            (_, Format::Json { array, nulls }) => Reader::Json(json::Reader::new(&self.fields, *array, nulls)),
-            (_, &Format::Protobuf(framing)) => {
-                Reader::Protobuf(protobuf::Reader::new(&self.fields, self.messages.clone(), framing))
-            }
+            (_, format) => Reader::new(format, &self.fields, &self.messages)?,
         };
         (self.open, self.lines, self.rest) = (Some((layout, reader)), 0, Vec::new());
         Ok(())
@@ -61,7 +49,7 @@ impl Scanner {
         let (layout, reader) = self.open.as_mut().expect("a file is open");
         block[..self.rest.len()].copy_from_slice(&self.rest);
         let given = block.len() - PADDING;
-        let mut feed = |records: &dyn Records, mut extent: Extent| {
+        let extent = reader.read(block, stop, last, |records, mut extent| {
             records.bytes()[extent.len..given].clone_into(&mut self.rest);
             extent.bad.sort_by_key(|bad| bad.span.start());
             let block = Block { records, layout, fields: &self.fields, offset, first_line: self.lines };
@@ -78,21 +66,7 @@ impl Scanner {
                 .into_iter()
                 .for_each(|(fault, start)| pipelines.fail(&fault, Some(block.place(start, &extent.bad)), host));
             extent
-        };
-        let extent = match reader {
-            Reader::Delimited(reader) => {
-                let (records, extent) = reader.read(block, stop, last);
-                feed(&records, extent)
-            }
-            Reader::Json(reader) => {
-                let (records, extent) = reader.read(block, stop, last);
-                feed(&records, extent)
-            }
-            Reader::Protobuf(reader) => {
-                let (records, extent) = reader.read(block, stop, last);
-                feed(&records, extent)
-            }
-        };
+        });
         self.lines += extent.lines as u64;
         Scanned { bytes: extent.len, lines: self.lines, wants_more: pipelines.wants_more() }
     }
