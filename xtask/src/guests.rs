@@ -2,6 +2,7 @@
 //! needs no wasm target; a stamp of all that went into each lets a test tell when it is stale.
 
 use crate::{
+    commands::output_of,
     root,
     wasm_flags::{TARGET, flags},
 };
@@ -16,24 +17,38 @@ use twox_hash::XxHash3_128;
 
 /// Room for the deepest expression that QL allows.
 const STACK_BYTES: u32 = 4 << 20;
+/// LLVM adds a constant to an address in an instruction of its own, in case the sum wraps round. These have Binaryen make
+/// it the access's offset, which is right because the first bytes of memory are the far end of the stack.
+const FOLD_OFFSETS: &[&str] = &["--debuginfo", "--low-memory-unused", "--optimize-added-constants-propagate"];
 
 struct Guest {
     package: String,
     /// Where the component goes. Its stamp is in `guest/built`.
     path: PathBuf,
     sources: Vec<PathBuf>,
+    /// What `wasm-opt` is to do. Users' functions are built without it.
+    passes: &'static [&'static str],
 }
 
 fn guests() -> Result<Vec<Guest>> {
     let paths = |names: &[&str]| names.iter().map(|name| root().join(name)).collect::<Vec<_>>();
     let sources = paths(&["wit/kernel.wit", "guest/spec", "guest/kernels", "guest/component"]);
-    let mut guests =
-        vec![Guest { package: "weir-component".into(), path: root().join("guest/built/kernels.wasm"), sources }];
+    let mut guests = vec![Guest {
+        package: "weir-component".into(),
+        path: root().join("guest/built/kernels.wasm"),
+        sources,
+        passes: FOLD_OFFSETS,
+    }];
     for entry in fs::read_dir(root().join("examples/udf"))?.chain(fs::read_dir(root().join("tests/udf"))?) {
         let folder = entry?.path();
         if let Some(name) = folder.file_name().filter(|_| folder.join("Cargo.toml").exists()) {
             let sources = [paths(&["wit/udf.wit", "guest/sdk", "guest/sdk-macros"]), vec![folder.clone()]].concat();
-            guests.push(Guest { package: name.to_string_lossy().into(), path: folder.with_extension("wasm"), sources });
+            guests.push(Guest {
+                package: name.to_string_lossy().into(),
+                path: folder.with_extension("wasm"),
+                sources,
+                passes: &[],
+            });
         }
     }
     Ok(guests)
@@ -72,7 +87,14 @@ impl Guest {
             self.package
         );
 
-        let module = fs::read(target_dir.join(TARGET).join(format!("guest/{}.wasm", self.package.replace('-', "_"))))?;
+        let mut module = target_dir.join(TARGET).join(format!("guest/{}.wasm", self.package.replace('-', "_")));
+        if !self.passes.is_empty() {
+            let tuned = module.with_extension("tuned.wasm");
+            output_of(Command::new("wasm-opt").args(self.passes).arg(&module).arg("--output").arg(&tuned))
+                .context("the kernels need Binaryen's `wasm-opt` on the PATH")?;
+            module = tuned;
+        }
+        let module = fs::read(module)?;
         let component = wit_component::ComponentEncoder::default().module(&module)?.validate(true).encode()?;
         fs::write(&self.path, &component)?;
         println!("{}: {} bytes", self.path.strip_prefix(root())?.display(), component.len());
@@ -98,6 +120,7 @@ impl Guest {
         let manifest = fs::read_to_string(root().join("Cargo.toml"))?;
         add(manifest.split_once("[profile.guest]").context("no guest profile")?.1);
         flags(STACK_BYTES).iter().for_each(|flag| add(flag));
+        self.passes.iter().for_each(|pass| add(pass));
         self.locked_dependencies()?.iter().for_each(|package| add(package));
         Ok(format!("{:032x}\n", hasher.finish_128()))
     }

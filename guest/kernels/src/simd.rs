@@ -41,6 +41,19 @@ pub fn store(bytes: &mut [u8], at: usize, vector: u8x16) {
     *array_mut(bytes, at) = vector.to_array();
 }
 
+/// Has a loop's running totals worked out here. Cranelift would leave that to the end of the unrolled loop, and keep all
+/// that goes into them on the stack.
+#[inline(always)]
+pub fn settle<T>(totals: T) {
+    std::hint::black_box(totals);
+}
+
+/// Keeps LLVM from vectorising a loop that looks things up by the row, which it would do a lane at a time.
+#[inline(always)]
+pub fn keep_scalar() {
+    std::hint::black_box(());
+}
+
 /// `min(len, 32)` bytes of ones, then zeros.
 #[inline(always)]
 pub fn mask(len: usize) -> &'static [u8; 32] {
@@ -150,9 +163,14 @@ pub fn shared_prefix(a: &[u8], a_start: usize, b: &[u8], b_start: usize, len: us
 }
 
 fn shared_prefix_long(a: &[u8], a_start: usize, b: &[u8], b_start: usize, len: usize) -> usize {
-    let difference_at = |step| (step, differences(a, a_start + step, b, b_start + step));
-    let first = (32..len).step_by(32).map(difference_at).find(|&(_, bits)| bits != 0);
-    first.map_or(len, |(step, bits)| step + bits.trailing_zeros() as usize)
+    let mut step = 32;
+    loop {
+        let shared = differences(a, a_start + step, b, b_start + step).trailing_zeros() as usize;
+        if shared < 32 || step + 32 >= len {
+            return step + shared;
+        }
+        step += 32;
+    }
 }
 
 #[inline(always)]
@@ -174,6 +192,18 @@ pub fn find(bytes: &[u8], start: usize, len: usize, hits: impl Fn(u8x16) -> u8x1
         step += 32;
     }
 }
+
+/// The places of the bits that are set in each byte.
+pub static SET_BITS: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut at = 0usize;
+    while at < 256 * 8 {
+        let (byte, bit) = (at / 8, at % 8);
+        table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u8;
+        at += 1;
+    }
+    table
+};
 
 /// The places of the bits that are set, where most words have none.
 pub fn set_bits(words: &[u64]) -> Vec<u32> {

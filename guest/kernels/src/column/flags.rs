@@ -1,7 +1,8 @@
 //! A flag for each row, and the places of those that are set.
 
 use crate::simd;
-use wide::u32x8;
+use bytemuck::cast;
+use wide::{u16x8, u32x8};
 
 /// Looks at every flag: that vectorises, and stopping early does not.
 pub fn any(flags: &[bool]) -> bool {
@@ -23,17 +24,6 @@ pub fn flags(places: impl IntoIterator<Item = u32>, count: usize) -> Vec<bool> {
 
 /// The places of the flags that are set.
 pub fn positions(flags: &[bool]) -> Vec<u32> {
-    /// The places of the bits that are set in each byte.
-    static PLACES: [[u32; 8]; 256] = {
-        let mut table = [[0; 8]; 256];
-        let mut at = 0usize;
-        while at < 256 * 8 {
-            let (byte, bit) = (at / 8, at % 8);
-            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
-            at += 1;
-        }
-        table
-    };
     let (total, (words, rest)) = (count(flags), bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<8>());
     if total == 0 {
         return Vec::new();
@@ -42,7 +32,8 @@ pub fn positions(flags: &[bool]) -> Vec<u32> {
     for &word in words {
         // The product gathers the eight flags in its top byte.
         let bits = (u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56) as usize;
-        *simd::array_mut(&mut found, len) = (u32x8::from_array(PLACES[bits]) + base).to_array();
+        *simd::array_mut(&mut found, len) =
+            (u32x8::from(u16x8::from_u8x16_low(cast([simd::SET_BITS[bits], [0; 8]]))) + base).to_array();
         (len, base) = (len + bits.count_ones() as usize, base + u32x8::splat(8));
     }
     found.truncate(len);

@@ -164,10 +164,7 @@ impl Records<'_> {
         if let Some(escape) = dialect.escape.filter(|_| is_text && self.tokens.found.escapes) {
             return unescape(texts, escape, dialect);
         }
-        match quote.filter(|_| is_text) {
-            Some(quote) => undouble(texts, self.tokens.doubled_quotes(), quote),
-            None => texts,
-        }
+        if is_text && self.tokens.found.doubled { undouble(texts, self.tokens.doubled_quotes()) } else { texts }
     }
 }
 

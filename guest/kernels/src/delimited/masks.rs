@@ -4,7 +4,7 @@
 
 use super::tokens::Found;
 use crate::simd;
-use bytemuck::{cast, cast_slice_mut};
+use bytemuck::{cast, cast_slice, cast_slice_mut};
 use weir_spec::{Dialect, PADDING};
 use wide::{i8x16, u8x16};
 
@@ -42,7 +42,9 @@ impl Masks {
         if trailing && (dialect.line_separator.is_some() || !self.trailing_bytes_end_lines(block)) {
             return None;
         }
-        Some(Found { lines, quotes, non_ascii: least < 0, escapes: false })
+        self.quotes.extend([0; 2]);
+        let doubled = self.quotes.iter().fold(0, |any, doubled| any | doubled) != 0;
+        Some(Found { lines, quotes, doubled, non_ascii: least < 0, escapes: false })
     }
 
     /// Marks every delimiter and line end, and perhaps every quote. Gives the number of line ends, and the least of all
@@ -69,6 +71,7 @@ impl Masks {
                         quotes[part] = bytes.simd_eq(quote).to_bitmask() as u16;
                     }
                 }
+                simd::settle((counts, least));
             }
             lines += counts.to_array().iter().map(|&count| usize::from(count)).sum::<usize>();
         }
@@ -116,19 +119,18 @@ impl Masks {
 
     #[inline(never)]
     fn trailing_bytes_end_lines(&self, block: &[u8]) -> bool {
-        let line_ends = |at: usize| {
-            let is = |at: usize, byte: u8| simd::load(block, at).simd_eq(u8x16::splat(byte));
-            u64::from((is(at, b'\r') & is(at + 1, b'\n')).to_bitmask()) << (at % 64)
-        };
-        let others = |(chunk, trailing): (usize, &u64)| {
-            trailing & !(0..4).fold(0, |bits, part| bits | line_ends(chunk * 64 + part * 16))
-        };
-        self.inside.iter().enumerate().map(others).fold(0, |any, others| any | others) == 0
+        simd::set_bits(&self.inside).iter().all(|&at| simd::array(block, at as usize) == b"\r\n")
     }
 
-    /// After a block with quotes, the places of the doubled ones.
-    pub fn doubled_quotes(&self) -> Vec<u32> {
-        simd::set_bits(&self.quotes)
+    /// Puts these in place of the doubled quotes that were marked.
+    pub fn mark_doubled(&mut self, places: &[u32], len: usize) {
+        self.quotes = vec![0; len / 64 + 2];
+        places.iter().for_each(|&place| self.quotes[place as usize / 64] |= 1 << (place % 64));
+    }
+
+    /// After a block with quotes, a bit for the second of each doubled one, and padding.
+    pub fn doubled_quotes(&self) -> &[u8] {
+        cast_slice(&self.quotes)
     }
 }
 

@@ -1,9 +1,10 @@
 //! Takes the quotes and escapes out of fields.
 
 use crate::{
-    column::{Span, Texts},
+    column::{Span, Texts, positions},
     simd,
 };
+use bytemuck::cast;
 use weir_spec::Dialect;
 use wide::u8x16;
 
@@ -34,32 +35,27 @@ pub fn strip_quotes<const ARE_WHOLE: bool>(bytes: &[u8], spans: &mut [Span], quo
     }
 }
 
-/// Makes single the quotes that are doubled at the given places. The spans must ascend.
+/// Leaves out each byte of the block whose bit is set in `doubled`.
 #[inline(never)]
-pub fn undouble(texts: Texts, mut places: &[u32], quote: u8) -> Texts {
-    let (mut affected, mut row) = (Vec::new(), 0);
-    while let [place, ..] = *places {
-        row += gallop(&texts.spans[row..], |span| span.end() <= place as usize);
-        let Some(span) = texts.spans.get(row) else { break };
-        affected.extend((span.start() < place as usize).then_some(row as u32));
-        let passed = if span.start() < place as usize { span.end() } else { span.start() + 1 };
-        places = &places[gallop(places, |&place| (place as usize) < passed)..];
-    }
-    texts.rewritten(&affected, |_, bytes, span, out| {
-        let (mut at, end) = (span.start(), span.end());
-        while let Some(distance) = simd::find(bytes, at, end - at, |bytes| bytes.simd_eq(u8x16::splat(quote))) {
-            out.push_span(bytes, Span::new(at, distance + 1));
-            at = end.min(at + distance + 2);
+pub fn undouble(texts: Texts, doubled: &[u8]) -> Texts {
+    /// So many bits can be read in one word, from any place.
+    const REACH: usize = 56;
+    let bits = |at: usize, len: usize| {
+        (u64::from_le_bytes(*simd::array(doubled, at / 8)) >> (at % 8)) & ((1 << len.min(REACH)) - 1)
+    };
+    let has_doubled = |span: &Span| {
+        bits(span.start(), span.len()) != 0
+            || (REACH..span.len()).step_by(REACH).any(|step| bits(span.start() + step, span.len() - step) != 0)
+    };
+    let rows = positions(&texts.spans.iter().map(has_doubled).collect::<Vec<_>>());
+    texts.rewritten(&rows, |_, bytes, span, out| {
+        let (before, room, mut len) = (out.len(), out.append(span.len()), 0);
+        for at in (span.start()..span.end()).step_by(8) {
+            let kept = !bits(at, 8) as usize & simd::lanes((span.end() - at).min(8)) as usize;
+            let picks = cast([simd::SET_BITS[kept]; 2]);
+            simd::store(room, len, simd::load(bytes, at).shuffle_zeroing(picks));
+            len += kept.count_ones() as usize;
         }
-        out.push_span(bytes, Span::new(at, end - at));
+        out.truncate(before + len);
     })
-}
-
-/// `partition_point`, for a point that is probably near the start.
-fn gallop<T>(items: &[T], is_before: impl Fn(&T) -> bool) -> usize {
-    let mut reach = 4;
-    while items.get(reach).is_some_and(&is_before) {
-        reach *= 8;
-    }
-    items[..reach.min(items.len())].partition_point(is_before)
 }

@@ -61,7 +61,7 @@ impl Reader {
         let stop = total.map_or(stop, |total| total.start());
         let read = self.tokens.read(&mut block, last);
         let is_valid = !self.tokens.found.non_ascii || is_utf8(&block, read);
-        let even = (stop >= read && is_valid).then(|| self.even_rows(&block)).flatten();
+        let even = is_valid.then(|| self.even_rows(&block, stop)).flatten();
         let mut rows = even.unwrap_or_else(|| self.uneven_rows(&block, stop, is_valid, &mut extent));
         let mut len = self.tokens.starts()[rows.end] as usize;
         if let Some(total) = total.filter(|total| last && total.start() == len) {
@@ -84,7 +84,7 @@ impl Reader {
     /// The usual block: every line is a record of the same fields, so finding each line end where it should be is proof
     /// enough.
     #[inline(never)]
-    fn even_rows(&self, block: &[u8]) -> Option<Rows> {
+    fn even_rows(&self, block: &[u8], stop: usize) -> Option<Rows> {
         let (starts, records, width) = (self.tokens.starts(), self.tokens.found.lines, self.layout.width);
         let line = self.layout.dialect.terminator()[0];
         let stride = width + usize::from((starts.len() - 1) / records.max(1) > width);
@@ -96,6 +96,7 @@ impl Reader {
         for end in rows().map(|first| simd::item(starts, first + stride)) {
             other_ends |= simd::item(block, end as usize - 1) ^ line;
             (shortest, start) = (shortest.min(end - start), end);
+            simd::settle((other_ends, shortest));
         }
         let mut even = other_ends == 0;
         if stride > width {
@@ -115,7 +116,9 @@ impl Reader {
         if stride > 1 && !self.layout.keeps_empty_rows && shortest as usize <= stride + 1 {
             even = even && !rows().any(|first| self.is_empty_row(block, first, first + stride));
         }
-        even.then(|| Rows { firsts: rows().map(|first| first as u32).collect(), widths: None, end: records * stride })
+        let mut firsts: Vec<_> = even.then(|| rows().map(|first| first as u32).collect())?;
+        firsts.truncate(firsts.partition_point(|&first| (starts[first as usize] as usize) < stop));
+        Some(Rows { end: firsts.len() * stride, firsts, widths: None })
     }
 
     /// Goes record by record, passing over empty rows, comments, repeated headers and an empty last field.

@@ -6,7 +6,6 @@
 use super::masks::{Masks, make_room, note_starts};
 use crate::{column::Span, simd};
 use memchr::memmem;
-use std::cell::OnceCell;
 use weir_spec::{Dialect, PADDING};
 use wide::u8x16;
 
@@ -18,7 +17,6 @@ pub struct Tokens {
     /// Where a line separator was added, if the file lacks its last.
     file_end: usize,
     masks: Masks,
-    doubled_quotes: OnceCell<Vec<u32>>,
     /// For each record, the index in `starts` of what follows it. Worked out only when asked for.
     record_ends: Option<Vec<u32>>,
     pub found: Found,
@@ -39,6 +37,7 @@ pub struct Found {
     /// Line separators, those inside quotes too.
     pub lines: usize,
     pub quotes: bool,
+    pub doubled: bool,
     pub non_ascii: bool,
     pub escapes: bool,
 }
@@ -51,7 +50,6 @@ impl Tokens {
             count: 0,
             file_end: 0,
             masks: Masks::default(),
-            doubled_quotes: OnceCell::new(),
             record_ends: None,
             found: Found::default(),
             odd: Vec::new(),
@@ -82,7 +80,7 @@ impl Tokens {
         let is_plain = |byte: &u8| *byte != terminator[0] && Some(*byte) != self.dialect.quote;
         let covered = *simd::array::<64, _>(block, len);
         block[len..len + 64].fill((b'a'..).find(is_plain).expect("only two bytes are not"));
-        (self.record_ends, self.doubled_quotes) = (None, OnceCell::new());
+        self.record_ends = None;
         self.odd.clear();
         let Dialect { escape, quote, comment, delimiter, .. } = &self.dialect;
         let mut escapes = escape.iter().flat_map(|&escape| memchr::memchr_iter(escape, &block[..len])).peekable();
@@ -121,9 +119,8 @@ impl Tokens {
         Span::new(start, end - start - usize::from(has_return))
     }
 
-    /// The places of the doubled quotes, in order.
-    pub fn doubled_quotes(&self) -> &[u32] {
-        self.doubled_quotes.get_or_init(|| self.masks.doubled_quotes())
+    pub fn doubled_quotes(&self) -> &[u8] {
+        self.masks.doubled_quotes()
     }
 
     fn walk(&mut self, block: &[u8], len: usize, last: bool) {
@@ -159,8 +156,9 @@ impl Tokens {
         }
         let lines = memmem::find_iter(&block[..len], terminator).count();
         let quotes = self.dialect.quote.is_some_and(|quote| memchr::memchr(quote, &block[..len]).is_some());
-        (self.count, self.found) = (count, Found { lines, quotes, non_ascii: true, escapes: false });
-        (self.record_ends, self.doubled_quotes) = (Some(ends), doubled.into());
+        self.found = Found { lines, quotes, doubled: !doubled.is_empty(), non_ascii: true, escapes: false };
+        (self.count, self.record_ends) = (count, Some(ends));
+        self.masks.mark_doubled(&doubled, len);
     }
 
     /// Whether a record's last byte tells that it has ended.

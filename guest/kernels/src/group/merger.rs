@@ -3,9 +3,7 @@
 //! Groups that are too many for one table are divided by another hash and handed back to the host, which then brings
 //! each division in turn. States keep their order on the way, so sums of doubles come out as they would have.
 
-use super::{
-    KeyTable, MOST_GROUPS, PARTITION_SEED, accumulators, partition_by, state_bytes, take_groups, write_partitions,
-};
+use super::{KeyTable, MOST_GROUPS, PARTITION_SEED, accumulators, deal_by, state_bytes, take_groups, write_partitions};
 use crate::{
     Result,
     column::{Buffer, Column, ColumnsBuilder, Texts},
@@ -40,8 +38,8 @@ struct Dividing {
 impl Dividing {
     fn hand_back(&mut self, columns: &[Rc<Column>], host: &mut dyn Host) {
         let Some(keys) = columns.first() else { return };
-        let members = partition_by(self.seed, keys.texts(), DIVISIONS);
-        write_partitions(columns, &members, &mut self.block, |piece| host.take_back(piece));
+        let homes = deal_by(self.seed, keys.texts(), DIVISIONS);
+        write_partitions(columns, &homes, &mut self.block, |piece| host.take_back(piece));
     }
 
     fn hand_back_lot(&mut self, host: &mut dyn Host) {
@@ -102,8 +100,8 @@ impl Merger {
             return Ok(());
         }
         let columns = take_groups(self.take_keys(), &mut self.accumulators)?;
-        let all = (0..columns[0].rows() as u32).collect();
-        write_partitions(&columns, &[all], &mut Buffer::default(), |piece| host.take_back(piece));
+        let homes = vec![0; columns[0].rows()];
+        write_partitions(&columns, &homes, &mut Buffer::default(), |piece| host.take_back(piece));
         Ok(())
     }
 

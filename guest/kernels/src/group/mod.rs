@@ -12,6 +12,7 @@ use crate::{
     Result,
     column::{Buffer, Column, Texts, TextsBuilder, write_block},
     functions, key,
+    sort::order::by_slot,
     task::{BATCH_ROWS, Outlet, Piece, Setup, Sink},
     udf::UdfAccumulator,
 };
@@ -53,35 +54,27 @@ fn take_groups(keys: Texts, accumulators: &mut [Box<dyn Accumulator>]) -> Result
     [Ok(Column::of_texts(keys, None))].into_iter().chain(states).map(|column| column.map(Rc::new)).collect()
 }
 
-/// Gives `each` the blocks of each partition's members.
-pub fn write_partitions(columns: &[Rc<Column>], members: &[Vec<u32>], block: &mut Buffer, mut each: impl FnMut(Piece)) {
-    for (partition, groups) in members.iter().enumerate() {
-        for groups in groups.chunks(BATCH_ROWS) {
-            write_block(columns, groups, block);
-            each(Piece { partition, ..Piece::new(block.filled(), groups.len()) });
+/// Gives `each` the blocks of each partition's rows, which keep their order. `homes` has the partition of each row.
+pub fn write_partitions(columns: &[Rc<Column>], homes: &[u32], block: &mut Buffer, mut each: impl FnMut(Piece)) {
+    let (rows, starts) = by_slot(homes, homes.iter().max().map_or(0, |&last| last as usize + 1));
+    for (partition, &[start, end]) in starts.array_windows().enumerate() {
+        for rows in rows[start as usize..end as usize].chunks(BATCH_ROWS) {
+            write_block(columns, rows, block);
+            each(Piece { partition, ..Piece::new(block.filled(), rows.len()) });
         }
     }
 }
 
-/// Adds each key's row, counted from `first`, to the members of its partition.
-pub fn deal(keys: &Texts, first: usize, members: &mut [Vec<u32>]) {
-    deal_by(PARTITION_SEED, keys, first, members);
+/// The partition of each key.
+pub fn deal(keys: &Texts, partitions: usize) -> Vec<u32> {
+    deal_by(PARTITION_SEED, keys, partitions)
 }
 
 #[inline(never)]
-fn deal_by(seed: u64, keys: &Texts, first: usize, members: &mut [Vec<u32>]) {
-    let partitions = members.len() as u64;
-    for (row, hash) in (first as u32..).zip(key::hashes(keys, seed)) {
-        members[((u64::from(hash) * partitions) >> 32) as usize].push(row);
-    }
-}
-
-/// The rows of each partition, in their order.
-fn partition_by(seed: u64, keys: &Texts, partitions: usize) -> Vec<Vec<u32>> {
-    let mut members: Vec<_> =
-        (0..partitions).map(|_| Vec::with_capacity(keys.spans.len() / partitions * 5 / 4)).collect();
-    deal_by(seed, keys, 0, &mut members);
-    members
+fn deal_by(seed: u64, keys: &Texts, partitions: usize) -> Vec<u32> {
+    let mut homes = key::hashes(keys, seed);
+    homes.iter_mut().for_each(|home| *home = ((u64::from(*home) * partitions as u64) >> 32) as u32);
+    homes
 }
 
 /// Aggregates a task's rows, and sends each group's state to the reducer that its key hashes to.
@@ -178,9 +171,9 @@ impl Sink for Combiner {
 
     fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
         let keys = self.take_keys();
-        let members = partition_by(PARTITION_SEED, &keys, self.partitions);
+        let homes = deal(&keys, self.partitions);
         let columns = take_groups(keys, &mut self.accumulators)?;
-        write_partitions(&columns, &members, &mut self.block, |piece| outlet.emit(piece));
+        write_partitions(&columns, &homes, &mut self.block, |piece| outlet.emit(piece));
         Ok(())
     }
 }

@@ -5,12 +5,17 @@ use crate::{
     column::{Column, Span, Texts, TextsBuilder, gather, positions, take_rows},
     key, simd,
 };
+use bytemuck::cast;
 use std::{hint::black_box, mem::take, rc::Rc};
+use wide::u32x4;
 
 /// Beyond this many slots the table no longer stays in cache.
 const CACHED_SLOTS: usize = 1 << 15;
 /// Nor do more keys than this, as they are encoded.
 const CACHED_KEYS: usize = 1 << 13;
+
+/// How many slots are looked at together. The last homes are followed by as many.
+const NEAR: usize = 4;
 
 /// An open-addressing hash table. A slot is a key's hash and its number plus one; zero is empty.
 pub struct KeyTable {
@@ -82,22 +87,28 @@ impl KeyTable {
     /// Gives the new keys, which have their slots, to be copied together.
     #[inline(never)]
     fn find_or_add(&mut self, keys: &Texts, hashes: &[u32], rows: &[u32], numbers: &mut [u32]) -> Vec<Span> {
-        let (bytes, spans, slots, held) = (&keys.bytes[..], &keys.spans[..], &mut self.slots[..], &self.keys);
-        let (mut added, mut count, before) = (vec![Span::default(); rows.len()], 0, held.spans.len());
-        for row in rows.iter().map(|&row| row as usize) {
-            let (key, hash) = (simd::item(spans, row), simd::item(hashes, row));
+        let (held, before, mut rest) = (&self.keys, self.keys.spans.len(), rows);
+        let (mut added, mut count) = (vec![0; rows.len()], 0);
+        loop {
+            let new = add_while_new(&mut self.slots, hashes, rest, before + count, &mut added[count..]);
+            count += new;
+            let Some((&row, after)) = rest[new..].split_first() else { break };
+            let (key, hash) = (keys.spans[row as usize], hashes[row as usize]);
             let is_key = |number: usize| match number.checked_sub(before) {
-                Some(new) => is_same(bytes, key, bytes, added[new]),
-                None => is_same(bytes, key, held.buffer.padded(), held.spans[number]),
+                Some(new) => is_same(&keys.bytes, key, &keys.bytes, keys.spans[added[new] as usize]),
+                None => is_same(&keys.bytes, key, held.buffer.padded(), held.spans[number]),
             };
-            numbers[row] = probe(slots, hash, is_key).unwrap_or_else(|slot| {
-                (added[count], count) = (key, count + 1);
-                slots[slot] = u64::from(hash) << 32 | (before + count) as u64;
-                (before + count - 1) as u32
-            });
+            match probe(&self.slots, hash, is_key) {
+                Ok(number) => numbers[row as usize] = number,
+                Err(slot) => {
+                    (added[count], count) = (row, count + 1);
+                    self.slots[slot] = u64::from(hash) << 32 | (before + count) as u64;
+                }
+            }
+            rest = after;
         }
-        added.truncate(count);
-        added
+        added[..count].iter().zip(before as u32..).for_each(|(&row, number)| numbers[row as usize] = number);
+        gather(&keys.spans, &added[..count])
     }
 
     /// The number of each key, or `u32::MAX` for one that is not there.
@@ -120,10 +131,10 @@ impl KeyTable {
     /// Leaves out the rows that have no guess and would have had room in the slots that were looked at.
     #[inline(never)]
     fn maybe_further(&self, rows: Vec<u32>, hashes: &[u32], guesses: &[u32]) -> Vec<u32> {
-        let (slots, mask) = (&self.slots[..], self.slots.len() - 1);
+        let (slots, mask) = (&self.slots[..], self.slots.len() - NEAR);
         let is_open = |&row: &u32| {
             let home = simd::item(hashes, row as usize) as usize & mask;
-            let are_full = (simd::item(slots, home) != 0) & (simd::item(slots, (home + 1) & mask) != 0);
+            let are_full = (simd::item(slots, home) != 0) & (simd::item(slots, home + 1) != 0);
             are_full | (simd::item(guesses, row as usize) != u32::MAX)
         };
         gather(&rows, &positions(&rows.iter().map(is_open).collect::<Vec<_>>()))
@@ -137,11 +148,11 @@ impl KeyTable {
     /// for many slots at once.
     #[inline(never)]
     fn first_guesses(&self, hashes: &[u32]) -> Vec<u32> {
-        let (slots, mask) = (&self.slots[..], self.slots.len() - 1);
+        let (slots, mask) = (&self.slots[..], self.slots.len() - NEAR);
         let guess = |&hash: &u32| {
             let number_in = |slot: u64| if (slot >> 32) as u32 == hash { slot as u32 } else { 0 };
             let home = hash as usize & mask;
-            number_in(simd::item(slots, home)).max(number_in(simd::item(slots, (home + 1) & mask))).wrapping_sub(1)
+            number_in(simd::item(slots, home)).max(number_in(simd::item(slots, home + 1))).wrapping_sub(1)
         };
         hashes.iter().map(guess).collect()
     }
@@ -150,36 +161,23 @@ impl KeyTable {
     fn wrong_guesses(&self, keys: &Texts, guesses: &[u32]) -> Vec<u32> {
         let (held, held_bytes, bytes) = (&self.keys.spans[..], self.keys.buffer.padded(), &keys.bytes[..]);
         let Some(last) = held.len().checked_sub(1) else { return (0..guesses.len() as u32).collect() };
-        if self.slots.len() > CACHED_SLOTS {
-            let touch = |sum: u8, &guess: &u32| {
-                sum ^ simd::item(held_bytes, simd::item(held, last.min(guess as usize)).start())
-            };
-            black_box(guesses.iter().fold(0, touch));
+        let longest = keys.longest();
+        if self.slots.len() > CACHED_SLOTS + NEAR || self.key_bytes() > CACHED_SLOTS * 8 {
+            fetch(held_bytes, held, guesses, longest);
         }
         // No key is a prefix of another, so the lengths need no comparing.
         let candidate = |guess: u32| simd::item(held, last.min(guess as usize));
-        let same = |key: Span, guess: u32, step: usize| {
-            let held = candidate(guess);
-            simd::equal(
-                bytes,
-                key.start() + step,
-                held_bytes,
-                held.start() + step.min(held.len()),
-                (key.len() - step).min(32),
-            )
-        };
-        let longest = keys.longest();
-        let mut wrong = if longest > 16 {
-            flag_wrong(&keys.spans, guesses, last, |key, guess| same(key, guess, 0))
+        let wrong = if longest > 16 {
+            flag_wrong(&keys.spans, guesses, last, |key, guess| {
+                let held = candidate(guess);
+                simd::equal(bytes, key.start(), held_bytes, held.start(), key.len().min(held.len()))
+            })
         } else {
             flag_wrong(&keys.spans, guesses, last, |key, guess| {
                 let same = simd::load(bytes, key.start()).simd_eq(simd::load(held_bytes, candidate(guess).start()));
                 (!same.to_bitmask()).trailing_zeros() as usize >= key.len()
             })
         };
-        if longest > 32 {
-            simd::for_each_tail(&keys.spans, |row, key, step| wrong[row] |= !same(key, simd::item(guesses, row), step));
-        }
         positions(&wrong)
     }
 
@@ -191,32 +189,61 @@ impl KeyTable {
             return;
         }
         let mask = needed.next_power_of_two() * if needed < 16 * CACHED_SLOTS { 2 } else { 1 } - 1;
-        let mut old = std::mem::replace(&mut self.slots, vec![0; mask + 1]);
+        let mut old = std::mem::replace(&mut self.slots, vec![0; mask + NEAR]);
         let mut full = 0;
         for at in 0..old.len() {
             old[full] = old[at];
             full += usize::from(old[at] != 0);
         }
         for &slot in &old[..full] {
-            let mut at = (slot >> 32) as usize & mask;
-            while self.slots[at] != 0 {
-                at = (at + 1) & mask;
-            }
+            let at = probe(&self.slots, (slot >> 32) as u32, |_| false).unwrap_err();
             self.slots[at] = slot;
         }
     }
 }
 
+/// Reads a byte in each cache line of the guessed keys, so that the processor waits for many of them at once.
+#[inline(never)]
+fn fetch(bytes: &[u8], keys: &[Span], guesses: &[u32], longest: usize) {
+    for step in (0..longest.min(256)).step_by(64).chain((longest > 32).then_some(256)) {
+        let touch = |sum: u8, &guess: &u32| {
+            let key = simd::item(keys, (keys.len() - 1).min(guess as usize));
+            sum ^ simd::item(bytes, key.start() + step.min(key.len()))
+        };
+        black_box(guesses.iter().fold(0, touch));
+    }
+}
+
+/// Gives slots to the first rows, for as long as an empty one near its home shows that a row's key is new. Notes those
+/// rows in `added`, and gives their count. Which of the slots it is takes no branch, which could not be predicted.
+#[inline(never)]
+fn add_while_new(slots: &mut [u64], hashes: &[u32], rows: &[u32], held: usize, added: &mut [u32]) -> usize {
+    let mask = slots.len() - NEAR;
+    for (count, (&row, added)) in rows.iter().zip(added).enumerate() {
+        let hash = simd::item(hashes, row as usize);
+        let near = simd::array_mut::<NEAR, _>(slots, hash as usize & mask);
+        let [first, second]: [u32x4; 2] = cast(*near);
+        // A bit for each half of a slot: the low half if it is empty, and the high half if it has this hash.
+        let wanted: u32x4 = cast([u64::from(hash) << 32; 2]);
+        let half =
+            (first.simd_eq(wanted).to_bitmask() | second.simd_eq(wanted).to_bitmask() << 4 | 1 << 9).trailing_zeros();
+        if half % 2 == 1 {
+            return count;
+        }
+        (near[half as usize / 2 % NEAR], *added) = (u64::from(hash) << 32 | (held + count + 1) as u64, row);
+    }
+    rows.len()
+}
+
 /// The number of the key with this hash, or the empty slot where it belongs.
 #[inline(always)]
 fn probe(slots: &[u64], hash: u32, is_key: impl Fn(usize) -> bool) -> Result<u32, usize> {
-    let mask = slots.len() - 1;
-    let mut at = hash as usize & mask;
+    let mut at = hash as usize & (slots.len() - NEAR);
     loop {
         match simd::item(slots, at) {
             0 => return Err(at),
             slot if (slot >> 32) as u32 == hash && is_key(slot as u32 as usize - 1) => return Ok(slot as u32 - 1),
-            _ => at = (at + 1) & mask,
+            _ => at = if at + 1 == slots.len() { 0 } else { at + 1 },
         }
     }
 }

@@ -30,7 +30,7 @@ const V4_MARK: u8 = 1;
 const WIDE_MARK: u8 = 2;
 /// Plus the length, before an integer. Before a negative one, that is inverted.
 const INTEGER_MARK: u8 = 0x80;
-const TEXT_SHIFT: u8x16 = u8x16::splat(2);
+const TEXT_SHIFT: u8 = 2;
 const SIGN: u64 = 1 << 63;
 
 pub fn encode<'a>(columns: impl Iterator<Item = (&'a Column, SortOrder)> + Clone, rows: usize) -> Texts {
@@ -68,6 +68,7 @@ fn fixed_len(values: &Values) -> usize {
 fn push_column(keys: &mut RowBuilder, column: &Column, nested: Option<&Texts>, order: SortOrder) {
     let before = column.nulls.as_ref().map(|_| keys.rows.clone());
     let invert = if order.descending { u64::MAX } else { 0 };
+    let shifted = |bytes| bytes + u8x16::splat(TEXT_SHIFT);
     match &column.values {
         Values::Bool(values) => keys.push_fixed(values, |value, out| *out = [MARK, u8::from(value) ^ invert as u8]),
         Values::Int(values) => keys.push_up_to(values, |value, out| write_integer(value ^ invert as i64, out)),
@@ -86,8 +87,8 @@ fn push_column(keys: &mut RowBuilder, column: &Column, nested: Option<&Texts>, o
             *simd::array_mut(out, 9) = (value as u64 ^ invert).to_be_bytes();
             17
         }),
-        Values::Text(texts) if order.descending => keys.push_texts(texts, |bytes| !(bytes + TEXT_SHIFT), &[!MARK]),
-        Values::Text(texts) => keys.push_texts(texts, |bytes| bytes + TEXT_SHIFT, &[MARK]),
+        Values::Text(texts) if order.descending => keys.push_texts(texts, |bytes| !shifted(bytes), &[!MARK]),
+        Values::Text(texts) => keys.push_texts(texts, shifted, &[MARK]),
         _ => nested
             .into_iter()
             .for_each(|nested| keys.push_texts(nested, |bytes| bytes ^ u8x16::splat(invert as u8), &[])),
@@ -116,27 +117,29 @@ fn integer_len(mark: u8) -> usize {
 
 /// The columns that [`encode_ascending`] was given.
 pub fn decode(bytes: &[u8], spans: &[Span], types: &[Type]) -> Vec<Rc<Column>> {
-    let mut reader = Reader { bytes, places: spans.iter().map(|span| span.start()).collect() };
+    let mut reader = Reader { bytes, places: spans.iter().map(|span| span.start()).collect(), unshifted: None };
     let word = |bytes: [u8; 8]| (u64::from_be_bytes(bytes) ^ SIGN) as i64;
-    let column = |ty| {
+    let column = |(at, ty)| {
         let nulls: Vec<bool> = reader.places.iter().map(|&at| simd::item(bytes, at) == NULL_LAST).collect();
         let values = match Values::zeros(ty, 0) {
             Values::Bool(_) => Values::Bool(reader.fixed(&nulls, |[byte]| byte != 0)),
             Values::Int(_) => Values::Int(reader.integers()),
             Values::Float(_) => Values::Float(reader.fixed(&nulls, |bytes| float_of_rank(word(bytes)))),
             Values::Wide(_) => Values::Wide(reader.wide()),
-            Values::Text(_) => Values::Text(reader.texts(&nulls, spans)),
+            Values::Text(_) => Values::Text(reader.texts(&nulls, spans, at + 1 == types.len())),
             _ => return Rc::new(nested::decode(bytes, &mut reader.places, &nulls, ty)),
         };
         Rc::new(Column::new(values, Some(nulls)))
     };
-    types.iter().map(column).collect()
+    types.iter().enumerate().map(column).collect()
 }
 
 struct Reader<'a> {
     bytes: &'a [u8],
     /// How far each key has been read.
     places: Vec<usize>,
+    /// The keys as text, which their text columns share.
+    unshifted: Option<Rc<Vec<u8>>>,
 }
 
 impl Reader<'_> {
@@ -178,25 +181,22 @@ impl Reader<'_> {
     }
 
     #[inline(never)]
-    fn texts(&mut self, nulls: &[bool], keys: &[Span]) -> Texts {
-        let from = self.bytes;
-        let mut out = vec![0; keys.iter().map(|key| key.len()).sum::<usize>() + PADDING];
-        let mut end = 0;
+    fn texts(&mut self, nulls: &[bool], keys: &[Span], is_last: bool) -> Texts {
+        let (from, end) = (self.bytes, keys.iter().map(|key| key.end()).max().unwrap_or(0));
+        let first = keys.iter().map(|key| key.start()).min().unwrap_or(0);
+        let unshift = || Rc::new(from[first..end + PADDING].iter().map(|byte| byte.wrapping_sub(TEXT_SHIFT)).collect());
+        let bytes = self.unshifted.get_or_insert_with(unshift).clone();
+        if is_last {
+            let span = |(&at, key): (&usize, &Span)| Span::new(at - first, key.end() - at - 1);
+            return Texts { bytes, spans: self.places.iter().zip(keys).map(span).collect() };
+        }
         let read = |(at, &null): (&mut usize, &bool)| {
-            *at += usize::from(null);
-            let start = end;
-            let mut len = if null { 0 } else { 16 };
-            while len == 16 {
-                let vector = simd::load(from, *at);
-                simd::store(&mut out, end, vector - TEXT_SHIFT);
-                len = (simd::matches(vector, MARK) | 1 << 16).trailing_zeros() as usize;
-                end += len;
-                *at += len + usize::from(len < 16);
-            }
-            Span::new(start, end - start)
+            let is_mark = |bytes: u8x16| bytes.simd_eq(u8x16::splat(MARK));
+            let len = if null { 0 } else { simd::find(from, *at, end - *at, is_mark).unwrap_or(0) };
+            *at += len + 1;
+            Span::new(*at - len - 1 - first, len)
         };
-        let spans = self.places.iter_mut().zip(nulls).map(read).collect();
-        Texts { bytes: Rc::new(out), spans }
+        Texts { bytes, spans: self.places.iter_mut().zip(nulls).map(read).collect() }
     }
 }
 
@@ -211,14 +211,13 @@ pub fn hashes(keys: &Texts, seed: u64) -> Vec<u32> {
     match keys.longest() {
         ..=16 => hash_each(&keys.spans, move |span| no_tail ^ part(span, 0)),
         17..=32 => hash_each(&keys.spans, move |span| mix(seed ^ part(span, 16)) ^ part(span, 0)),
-        _ => {
-            let mut tails: Vec<u32x4> = keys.spans.iter().map(|&span| mix(seed ^ part(span, 16))).collect();
-            simd::for_each_tail(&keys.spans, |row, span, step| {
-                tails[row] = mix(mix(tails[row] ^ part(span, step)) ^ part(span, step + 16));
-            });
-            let mut tails = tails.into_iter();
-            hash_each(&keys.spans, move |span| tails.next().unwrap_or_default() ^ part(span, 0))
-        }
+        _ => hash_each(&keys.spans, move |span| {
+            let (mut tail, mut step) = (mix(seed ^ part(span, 16)), 32);
+            while step < span.len() {
+                (tail, step) = (mix(tail ^ part(span, step)), step + 16);
+            }
+            tail ^ part(span, 0)
+        }),
     }
 }
 
@@ -233,6 +232,7 @@ fn mix(lanes: u32x4) -> u32x4 {
 #[inline(never)]
 fn hash_each(spans: &[Span], mut lanes_of: impl FnMut(Span) -> u32x4) -> Vec<u32> {
     let hash = |&span: &Span| {
+        simd::keep_scalar();
         let [low, high]: [u64; 2] = cast(lanes_of(span));
         let hash = (low.wrapping_mul(ODD).rotate_left(32) ^ high).wrapping_mul(ODD);
         ((hash ^ (hash >> 32)).wrapping_mul(ODD) >> 32) as u32

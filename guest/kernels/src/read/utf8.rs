@@ -16,6 +16,7 @@ pub fn line_starts(block: &[u8], len: usize) -> (Vec<u32>, bool) {
             let bytes = simd::load(chunk, part * 16);
             (*mask, all) = (simd::matches(bytes, b'\n') as u16, all | bytes);
         }
+        simd::settle(all);
     }
     let mut starts = set_bits(&masks);
     starts.truncate(starts.partition_point(|&feed| (feed as usize) < len));

@@ -4,7 +4,7 @@
 //! the bytes that follow, and the number keeps equal keys in the order they came.
 
 use crate::{column::Texts, simd};
-use std::ops::Range;
+use std::{mem::replace, ops::Range};
 
 /// From here on counting beats comparing.
 const RADIX_ROWS: usize = 256;
@@ -18,16 +18,23 @@ pub fn sorted_rows(keys: &Texts) -> Vec<u32> {
 #[inline(never)]
 pub fn by_slot(slots: &[u32], count: usize) -> (Vec<u32>, Vec<u32>) {
     let (mut starts, mut rows) = (vec![0u32; count + 1], vec![0; slots.len()]);
-    slots.iter().for_each(|&slot| starts[slot as usize] += 1);
-    starts.iter_mut().fold(0, |before, end| {
-        *end += before;
-        *end
-    });
-    for (row, &slot) in slots.iter().enumerate().rev() {
-        starts[slot as usize] -= 1;
-        rows[starts[slot as usize] as usize] = row as u32;
+    // If one loop both counted and placed, each count would wait for the place before it.
+    let ranks = ranks(slots, &mut starts);
+    starts.iter_mut().fold(0, |before, start| before + replace(start, before));
+    for (row, (&slot, rank)) in (0..).zip(slots.iter().zip(ranks)) {
+        rows[(simd::item(&starts, slot as usize) + rank) as usize] = row;
     }
     (rows, starts)
+}
+
+/// Counts the rows of each slot, and gives how many came before each row.
+#[inline(never)]
+fn ranks(slots: &[u32], counts: &mut [u32]) -> Vec<u32> {
+    let rank = |&slot: &u32| {
+        counts[slot as usize] += 1;
+        counts[slot as usize] - 1
+    };
+    slots.iter().map(rank).collect()
 }
 
 /// Sorts each stretch of the rows, in which they must ascend.
@@ -90,7 +97,7 @@ fn radix_sort(words: &mut [u64], skip: usize, scratch: &mut Vec<u64>) {
         let digit = |word: u64| usize::from((word >> shift) as u8);
         let mut places = [0u32; 256];
         from[..count].iter().for_each(|&word| places[digit(word)] += 1);
-        places.iter_mut().fold(0, |before, place| before + std::mem::replace(place, before));
+        places.iter_mut().fold(0, |before, place| before + replace(place, before));
         for &word in &from[..count] {
             to[places[digit(word)] as usize] = word;
             places[digit(word)] += 1;

@@ -22,19 +22,19 @@ pub struct Partitioner {
     by: Vec<SortKey>,
     order: Vec<SortKey>,
     contenders: Option<Contenders>,
-
+    partitions: usize,
     room: usize,
     lot: ColumnsBuilder,
-    /// The rows of the lot that go to each reducer.
-    members: Vec<Vec<u32>>,
+    /// The reducer of each row of the lot.
+    homes: Vec<u32>,
     block: Buffer,
 }
 
 impl Partitioner {
     pub fn new(by: usize, keys: &[SortKey], limit: Option<u64>, setup: &Setup) -> Partitioner {
-        let (by, order, (lot, block)) = (keys[..by].to_vec(), keys[by..].to_vec(), Default::default());
+        let (by, order, (lot, homes, block)) = (keys[..by].to_vec(), keys[by..].to_vec(), Default::default());
         let contenders = limit.map(|limit| Contenders::new(limit, setup.seed));
-        Partitioner { by, order, contenders, members: vec![Vec::new(); setup.partitions], room: setup.room, lot, block }
+        Partitioner { by, order, contenders, partitions: setup.partitions, room: setup.room, lot, homes, block }
     }
 }
 
@@ -43,16 +43,16 @@ impl Sink for Partitioner {
         let contenders = self.contenders.as_mut().filter(|contenders| contenders.is_worthwhile());
         let kept = contenders.map(|all| all.among(&columns[..self.by.len()], &encode(&self.order, columns, rows)));
         let columns = &kept.map_or_else(|| columns.to_vec(), |kept| take_rows(columns, &kept));
-        group::deal(&encode(&self.by, columns, columns[0].rows()), self.lot.rows(), &mut self.members);
+        self.homes.extend(group::deal(&encode(&self.by, columns, columns[0].rows()), self.partitions));
         self.lot.append(columns);
-        let wanted = self.members.len().saturating_mul(BLOCK_BYTES.max(columns.len() * BLOCK_BYTES_A_COLUMN));
+        let wanted = self.partitions.saturating_mul(BLOCK_BYTES.max(columns.len() * BLOCK_BYTES_A_COLUMN));
         if self.lot.bytes() > wanted.min(self.room / 2) { self.flush(outlet) } else { Ok(()) }
     }
 
     fn flush(&mut self, outlet: &mut Outlet) -> Result<()> {
         let columns = take(&mut self.lot).finish();
-        group::write_partitions(&columns, &self.members, &mut self.block, |piece| outlet.emit(piece));
-        self.members.iter_mut().for_each(Vec::clear);
+        group::write_partitions(&columns, &self.homes, &mut self.block, |piece| outlet.emit(piece));
+        self.homes.clear();
         Ok(())
     }
 }

@@ -2,10 +2,7 @@
 //!
 //! Each function gives `UNSURE` for anything else, and the general parser takes over.
 
-use super::{
-    decimal::{EXACT_POWERS, POWERS_OF_TEN},
-    time,
-};
+use super::{decimal::POWERS_OF_TEN, time};
 use crate::{column::Span, simd};
 use bytemuck::cast;
 use wide::{i8x16, i16x8, i32x4, i32x8, u8x16, u16x8};
@@ -25,6 +22,13 @@ pub fn right_align(len: usize) -> u8x16 {
         picks
     };
     simd::load(&PICKS, len.min(16))
+}
+
+/// The same for `count` digits that have a point among them.
+#[inline(always)]
+fn past_point(count: usize, point: usize) -> u8x16 {
+    let picks = cast::<_, i8x16>(right_align(count));
+    cast(picks - picks.simd_gt(i8x16::splat(point as i8 - 1)))
 }
 
 /// Eight numbers of two digits each.
@@ -79,31 +83,37 @@ pub fn fraction(bytes: &[u8], span: Span) -> (bool, i64, usize) {
     let (negative, text, len, zero_first) = unsigned(bytes, span);
     let point = (simd::matches(text, b'.') | 1 << len.min(16)).trailing_zeros() as usize;
     let count = len - usize::from(point < len);
-    let picks = cast::<_, i8x16>(right_align(count));
-    let (value, all_digits) = number(text, cast(picks - picks.simd_gt(i8x16::splat(point as i8 - 1))));
+    let (value, all_digits) = number(text, past_point(count, point));
     let longest = if zero_first { 1 } else { 15 };
     let plain = all_digits & (len <= 16) & (point.wrapping_sub(1) < longest);
     (negative, if plain { value } else { UNSURE }, count.wrapping_sub(point) & 15)
 }
 
-/// The same for a number with a point and up to 22 places, whose digits are below 2^63.
+/// The same for a number of up to 24 characters with a point among its first 16, whose digits are below 2^63.
 #[inline(always)]
 pub fn long_fraction(bytes: &[u8], span: Span) -> (bool, i64, usize) {
     let (negative, text, len, zero_first) = unsigned(bytes, span);
     let point = simd::matches(text, b'.').trailing_zeros() as usize;
-    let places = len.wrapping_sub(point + 1);
-    if span.is_empty() | (places > 22) | (point.wrapping_sub(1) >= if zero_first { 1 } else { 15 }) {
+    if span.is_empty() | (len > 24) | (point >= len) | (point.wrapping_sub(1) >= if zero_first { 1 } else { 15 }) {
         return (negative, UNSURE, 0);
     }
-    let last = places.min(16);
-    let (whole, is_whole) = number(text, right_align(point));
-    let (early, is_early) = number(simd::load(bytes, span.end() - places), right_align(places - last));
-    let (late, is_late) = number(simd::load(bytes, span.end() - last), right_align(last));
-    let fits = whole as f64 * EXACT_POWERS[places] + early as f64 * EXACT_POWERS[last] < 9e18;
-    let shifted = |digits: i64, by: usize| digits.wrapping_mul(POWERS_OF_TEN[by] as i64);
-    let digits = shifted(whole, places).wrapping_add(shifted(early, last)).wrapping_add(late);
-    (negative, if is_whole & is_early & is_late & fits { digits } else { UNSURE }, places)
+    let (more, zeros) = (len.saturating_sub(16), u8x16::splat(b'0'));
+    let early = (text - zeros).shuffle_zeroing(past_point(len - more - 1, point));
+    let late = (simd::load(bytes, span.end() - more) - zeros).shuffle_zeroing(right_align(more));
+    let [high, low, _, last] = eights(early, late).to_array().map(|part| i64::from(part as u32));
+    let (first, unit) = (high * 100_000_000 + low, POWERS_OF_TEN[more] as i64);
+    let is_plain = at_most(early.max(late), u8x16::splat(9)) & (first < MOST_BEFORE[more]);
+    (negative, if is_plain { first.wrapping_mul(unit).wrapping_add(last) } else { UNSURE }, len - point - 1)
 }
+
+/// Below these, a number can take so many more digits.
+static MOST_BEFORE: [i64; 9] = {
+    let (mut most, mut more) = ([i64::MAX; 9], 1);
+    while more < 9 {
+        (most[more], more) = (most[more - 1] / 10, more + 1);
+    }
+    most
+};
 
 /// The months met so far, by their text, such as `2027-01-`. Logs have few, so this spares most of the calendar.
 pub struct Months([Month; 128]);

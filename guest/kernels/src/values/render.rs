@@ -4,7 +4,7 @@ use super::{dotted, ip, time};
 use crate::{
     column::{Column, Span, Texts, TextsBuilder, padded},
     json,
-    simd::{array_mut, item},
+    simd::{array_mut, item, keep_scalar},
 };
 use std::rc::Rc;
 use weir_spec::{PADDING, Type};
@@ -57,6 +57,7 @@ pub fn in_slots<T: Copy, const N: usize>(values: &[T], mut write: impl FnMut(T, 
     let mut bytes = vec![0; values.len() * N + PADDING];
     let slots = bytes.as_chunks_mut::<N>().0.iter_mut();
     let spans = values.iter().zip(slots).enumerate().map(|(row, (&value, slot))| {
+        keep_scalar();
         let written = write(value, slot);
         Span::new(row * N + written.start, written.end - written.start)
     });
