@@ -1,7 +1,7 @@
 //! QL, from text to job specs, without I/O.
 //!
 //! `syntax` parses. `script` follows the declarations, so that each query knows its input, layout and outputs. `plan`
-//! binds a query to its input's columns and adds its stages to a job.
+//! binds a query to its input's columns and makes its job.
 
 pub mod column_file;
 mod diagnostic;

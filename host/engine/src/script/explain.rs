@@ -1,9 +1,12 @@
 //! The jobs that a script would run.
 
-use super::{Inputs, Session};
+use super::Session;
 use crate::{Result, job::Division};
 use serde::Serialize;
-use weir_ql::script::{Action, Output, Place};
+use weir_ql::{
+    plan::share_scan,
+    script::{Action, Output, Place},
+};
 use weir_spec::{Format, Job};
 
 #[derive(Serialize)]
@@ -42,23 +45,28 @@ impl Session<'_> {
         let (mut jobs, mut covered) = (Vec::new(), Vec::new());
         for index in 0..self.steps.len() {
             if matches!(self.steps[index].action, Action::Query(_)) && !covered.contains(&index) {
-                let inputs = if self.must_wait(index) { Vec::new() } else { self.open(index)? };
-                let members =
-                    if self.must_wait(index) { self.may_share_scan(index) } else { self.sharing_scan(index, &inputs)? };
-                jobs.push(self.explain_scan(&members, &inputs)?);
+                let (members, explained) = if self.must_wait(index) {
+                    let members = self.may_share_scan(index);
+                    let explained = self.explain_statements(&members);
+                    (members, explained)
+                } else {
+                    self.explain_scan(index)?
+                };
+                jobs.push(explained);
                 covered.extend(members);
             }
         }
         Ok(jobs)
     }
 
-    fn explain_scan(&self, members: &[usize], inputs: &Inputs) -> Result<Explained> {
+    /// What can be said without a plan.
+    fn explain_statements(&self, members: &[usize]) -> Explained {
         let name = |output: &Output| match &output.place {
             Place::Printed => None,
             Place::File(file) => Some(file.path.value.display().to_string()),
             Place::Table { insert, .. } => Some(format!("the table {}", insert.table.value)),
         };
-        let explained = Explained {
+        Explained {
             lines: members.iter().map(|&index| self.steps[index].span.line(self.text)).collect(),
             outputs: members.iter().map(|&index| self.steps[index].outputs.iter().map(name).collect()).collect(),
             input: ExplainedInput::default(),
@@ -66,13 +74,17 @@ impl Session<'_> {
             threads: 0,
             reducers: 0,
             job: None,
-        };
-        if self.must_wait(members[0]) {
-            return Ok(explained);
         }
-        let (job, planned) = self.plan(members, inputs)?;
-        let files = self.files_of(&job, members[0], &planned[0], inputs)?;
-        let division = Division::new(&job, &files, &self.steps[members[0]].settings, self.workers.threads);
+    }
+
+    /// Also gives the steps that share the scan.
+    fn explain_scan(&mut self, first: usize) -> Result<(Vec<usize>, Explained)> {
+        let inputs = self.open(first)?;
+        let plans = self.sharing_scan(first, &inputs)?;
+        let members: Vec<_> = plans.iter().map(|plan| plan.step).collect();
+        let (explained, job) = (self.explain_statements(&members), share_scan(plans.iter().map(|plan| &plan.job)));
+        let files = self.files_of(&job, &plans[0], &inputs)?;
+        let division = Division::new(&job, &files, &self.steps[first].settings, self.workers.threads);
         let mut scans = vec![ExplainedInput::default(); inputs.len()];
         for (stage, files) in job.stages.iter().zip(&files) {
             let (Some(input), map) = (stage.source.input(), division.map_tasks(stage, files, 0)) else { continue };
@@ -86,6 +98,7 @@ impl Session<'_> {
                 ExplainedInput { files: files.collect(), split_size: map.split_size, map_tasks: map.tasks.len() };
         }
         let (input, reducers) = (scans.remove(0), division.reducers);
-        Ok(Explained { input, joined: scans, reducers, threads: self.workers.threads, job: Some(job), ..explained })
+        let threads = self.workers.threads;
+        Ok((members, Explained { input, joined: scans, reducers, threads, job: Some(job), ..explained }))
     }
 }

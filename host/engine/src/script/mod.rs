@@ -6,9 +6,11 @@
 mod conflicts;
 mod explain;
 mod loader;
+mod opening;
 mod planning;
 mod scan;
 mod sending;
+mod sharing;
 mod spark;
 mod steps;
 mod survey;
@@ -26,11 +28,12 @@ use crate::{
     table::Tables,
 };
 use conflicts::Dependencies;
-
+use planning::Plan;
 use std::{
     cell::RefCell,
     collections::{HashMap, HashSet},
     path::Path,
+    rc::Rc,
     sync::Arc,
 };
 
@@ -64,6 +67,8 @@ pub struct Session<'a> {
     console: &'a dyn Console,
     /// Inputs by their identity, and by the last step before them that changes what they hold.
     inputs: HashMap<(*const Input, Option<usize>), Arc<OpenInput>>,
+    /// The plans that the check has made and that will still hold at their turn, by step.
+    plans: HashMap<usize, Rc<Plan>>,
     /// The schemas that surveys have settled, by step and input.
     surveyed: RefCell<HashMap<(usize, usize), Schema>>,
     /// The steps that have a join whose right side was larger than it looked.
@@ -108,7 +113,7 @@ impl<'a> Session<'a> {
         }
         let dependencies = conflicts::check(&steps, &column_files.borrow(), folder, text)?;
         let workers = Workers::new(sandbox, control);
-        let (inputs, surveyed, overfull, targets) = Default::default();
+        let (inputs, plans, surveyed, overfull, targets) = Default::default();
         let tables = Tables::new(loader);
         let mut session = Session {
             text,
@@ -119,6 +124,7 @@ impl<'a> Session<'a> {
             loader,
             console,
             inputs,
+            plans,
             surveyed,
             overfull,
             tables,
@@ -158,10 +164,14 @@ impl<'a> Session<'a> {
         }
         let (inputs, step) = (self.open(index)?, &self.steps[index]);
         match &step.action {
-            Action::Query(_) => match self.plan_alone(index, &inputs)? {
-                (job, _) if self.hands_over_output(index, &job).is_some() => Ok(()),
-                (job, _) => self.loader.bind(&job.udfs, &step.settings).map(drop),
-            },
+            Action::Query(_) => {
+                let plan = self.plan(index, &inputs)?;
+                if self.hands_over_output(&plan).is_none() {
+                    self.loader.bind(&plan.job.udfs, &step.settings)?;
+                }
+                self.plans.extend((!step.uses_table()).then_some((index, plan)));
+                Ok(())
+            }
             Action::Describe(_) => self.describe(index).map(drop),
             Action::SaveLayout(_) => Ok(()),
             Action::Table(command, context) => {
@@ -181,30 +191,6 @@ impl<'a> Session<'a> {
         let partition = TableOutput::prepare(&mut outputs[0], table.definition(), &query.context.params)?;
         self.targets.insert(index, (table, partition));
         Ok(())
-    }
-
-    fn open(&mut self, index: usize) -> Result<Vec<Option<Arc<OpenInput>>>> {
-        self.workers.set_threads(self.steps[index].settings.threads);
-        let inputs = self.steps[index].inputs.clone();
-        inputs.iter().map(|input| input.as_ref().map(|input| self.open_one(index, input)).transpose()).collect()
-    }
-
-    fn open_one(&mut self, index: usize, input: &Arc<Input>) -> Result<Arc<OpenInput>> {
-        let step = &self.steps[index];
-        if let Some(name) = &input.table {
-            return Ok(Arc::new(OpenInput::of_table(self.tables.get(name, &step.settings)?, self.folder)?));
-        }
-        let key = (Arc::as_ptr(input), self.dependencies.written_by[index]);
-        if !self.inputs.contains_key(&key) {
-            let own = conflicts::own_outputs(&self.steps[..index], self.folder);
-            let open = self
-                .workers
-                .control
-                .within(step.settings.timeout, || OpenInput::open(input, self.folder, &own, &self.workers))?;
-            open.notes.iter().for_each(|note| self.console.note(note));
-            self.inputs.insert(key, Arc::new(open));
-        }
-        Ok(self.inputs[&key].clone())
     }
 
     /// The columns that a `Describe` lists.

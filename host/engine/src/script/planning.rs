@@ -1,14 +1,26 @@
-//! Plans queries, and finds those that can share a scan.
+//! Plans a query.
+//!
+//! That is done once, when the script is checked, and the plan is kept for the query's turn. There are three exceptions:
+//!
+//! - A query that reads files which an earlier statement writes has no columns until then, so it is planned at its turn.
+//! - One that uses a table is checked against the table as foreseen, and planned at its turn against the table as it is.
+//! - One is planned again when more is known of its input: after a survey, or when a join's right side did not fit.
 
 use super::{Inputs, Session, survey::Read};
-use crate::{Error, Result, input::OpenFile, job::small_input};
-use std::{path::Path, sync::Arc};
+use crate::{Error, Result, job::small_input};
+use std::rc::Rc;
 use weir_ql::{
     plan::{Needs, Offer, Planned, Planner},
     script::{Action, Step},
 };
-use weir_spec::{Constant, Doubt, Job};
-use weir_storage::Location;
+use weir_spec::{Doubt, Job};
+
+/// The job that a step's query would have by itself.
+pub struct Plan {
+    pub step: usize,
+    pub job: Job,
+    pub query: Planned,
+}
 
 impl Session<'_> {
     fn offer(&self, read: Read) -> Result<Offer> {
@@ -23,57 +35,68 @@ impl Session<'_> {
         Ok(Offer { schema: Some(schema), is_small, tolerance: self.tolerance(read, doubt) })
     }
 
-    /// Plans the given steps as one job.
-    pub(super) fn plan(&self, members: &[usize], inputs: &Inputs) -> Result<(Job, Vec<Planned>)> {
-        let (mut planner, mut planned) = (Planner::new(self.text), Vec::new());
-        for &step in members {
-            let Step { action: Action::Query(query), outputs, .. } = &self.steps[step] else {
-                unreachable!("only queries scan")
-            };
-            let mut offers = vec![Offer { is_small: true, ..Offer::default() }; inputs.len()];
-            for read in Read::all(step, inputs) {
-                offers[read.at] = self.offer(read)?;
-            }
-            planned.push(planner.add_query(query, offers, outputs)?);
-        }
-        Ok((planner.finish(), planned))
+    pub(super) fn plan_for_turn(&self, step: usize, inputs: &Inputs) -> Result<Rc<Plan>> {
+        self.plans.get(&step).cloned().map_or_else(|| self.plan(step, inputs), Ok)
     }
 
-    /// Plans one query. The whole input is searched before a key is called unknown, or a value ambiguous.
-    pub(super) fn plan_alone(&self, index: usize, inputs: &Inputs) -> Result<(Job, Planned)> {
-        let (job, planned) = match self.plan(&[index], inputs) {
-            Err(error) if error.diagnostic.is_unknown_name => {
-                let is_unsearched =
-                    |read: Read| self.is_sample(read) && read.input.schema.has_keys && read.input.schema.inferred;
-                return match Read::all(index, inputs)
-                    .find(|&read| is_unsearched(read) && read.input.can_be_read_again())
-                {
-                    Some(read) => self.survey(&[index], read, None).and_then(|_| self.plan_alone(index, inputs)),
-                    None if inputs.iter().flatten().any(|input| input.is_empty()) => {
-                        Err(error
-                            .hint("the input is empty, so it has no columns; with a declared layout it gives no rows"))
-                    }
-                    None if Read::all(index, inputs).any(is_unsearched) => Err(error
-                        .hint("a pipe's keys are taken from its first records; declare a later one in a column file")),
-                    None => Err(error),
-                };
+    /// The whole input is searched before a key is called unknown, or a value ambiguous.
+    pub(super) fn plan(&self, step: usize, inputs: &Inputs) -> Result<Rc<Plan>> {
+        loop {
+            match self.plan_as_known(step, inputs) {
+                Err(error) if error.diagnostic.is_unknown_name => self.search_keys(step, inputs, error)?,
+                Err(error) => return Err(error),
+                Ok(plan) => match self.in_doubt(&plan, inputs)? {
+                    Some(read) => drop(self.survey(&[step], read, Some(&plan.query.needs[read.at]))?),
+                    None => return Ok(Rc::new(plan)),
+                },
             }
-            planned => planned.map(|(job, mut planned)| (job, planned.remove(0)))?,
+        }
+    }
+
+    fn plan_as_known(&self, step: usize, inputs: &Inputs) -> Result<Plan> {
+        let Step { action: Action::Query(query), outputs, .. } = &self.steps[step] else {
+            unreachable!("only queries scan")
         };
-        for read in Read::all(index, inputs) {
-            let (schema, needs) = (self.schema(read), &planned.needs[read.at]);
+        let mut offers = vec![Offer { is_small: true, ..Offer::default() }; inputs.len()];
+        for read in Read::all(step, inputs) {
+            offers[read.at] = self.offer(read)?;
+        }
+        let mut planner = Planner::new(self.text);
+        let query = planner.add_query(query, offers, outputs)?;
+        Ok(Plan { step, job: planner.finish(), query })
+    }
+
+    /// Surveys an input that may have more keys than its sample showed. If there is none, the name is `unknown`.
+    fn search_keys(&self, step: usize, inputs: &Inputs, unknown: Error) -> Result<()> {
+        let is_unsearched =
+            |read: Read| self.is_sample(read) && read.input.schema.has_keys && read.input.schema.inferred;
+        match Read::all(step, inputs).find(|&read| is_unsearched(read) && read.input.can_be_read_again()) {
+            Some(read) => self.survey(&[step], read, None).map(drop),
+            None if inputs.iter().flatten().any(|input| input.is_empty()) => {
+                Err(unknown.hint("the input is empty, so it has no columns; with a declared layout it gives no rows"))
+            }
+            None if Read::all(step, inputs).any(is_unsearched) => {
+                Err(unknown
+                    .hint("a pipe's keys are taken from its first records; declare a later one in a column file"))
+            }
+            None => Err(unknown),
+        }
+    }
+
+    /// Checks the columns that a plan uses. Gives an input in which one is ambiguous, if a survey may settle that.
+    fn in_doubt<'i>(&self, plan: &Plan, inputs: &'i Inputs) -> Result<Option<Read<'i>>> {
+        for read in Read::all(plan.step, inputs) {
+            let (schema, needs) = (self.schema(read), &plan.query.needs[read.at]);
             let mut used = needs.typed.iter().map(|&column| &schema.columns[column]);
             match used.find_map(|column| Some((&column.declared.name, column.ambiguity.clone()?))) {
-                Some(_) if self.can_survey(read) => {
-                    return self.survey(&[index], read, Some(needs)).and_then(|_| self.plan_alone(index, inputs));
-                }
+                Some(_) if self.can_survey(read) => return Ok(Some(read)),
                 Some((name, fault)) => {
-                    return Err(Error::in_data(&format!("column `{name}`"), fault).at(self.steps[index].span));
+                    return Err(Error::in_data(&format!("column `{name}`"), fault).at(self.steps[plan.step].span));
                 }
                 None => self.check_has_columns(read, needs)?,
             }
         }
-        Ok((job, planned))
+        Ok(None)
     }
 
     fn check_has_columns(&self, read: Read, needs: &Needs) -> Result<()> {
@@ -85,74 +108,5 @@ impl Session<'_> {
         };
         let error = self.steps[read.step].span.error(format!("{file} has no column `{column}`"));
         Err(error.hint("to read it as NULL there, say so: with (missing = 'null')").into())
-    }
-
-    fn selected(&self, read: Read, needs: Option<&Needs>) -> Result<Vec<usize>> {
-        read.input.select(needs.and_then(|needs| needs.file_filter.as_ref()), &self.workers)
-    }
-
-    /// The files of an input that a query needs, or all.
-    pub(super) fn files(&self, read: Read, needs: Option<&Needs>) -> Result<Vec<Arc<OpenFile>>> {
-        read.input.files(&self.selected(read, needs)?, &self.workers)
-    }
-
-    /// The files of each of the job's stages.
-    pub(super) fn files_of(
-        &self,
-        job: &Job,
-        step: usize,
-        planned: &Planned,
-        inputs: &Inputs,
-    ) -> Result<Vec<Vec<Arc<OpenFile>>>> {
-        let reads =
-            job.stages.iter().map(|stage| Read::all(step, inputs).find(|read| Some(read.at) == stage.source.input()));
-        reads.map(|read| read.map_or(Ok(Vec::new()), |read| self.files(read, Some(&planned.needs[read.at])))).collect()
-    }
-
-    /// The last earlier step that writes a file which this query hands to a function.
-    pub(super) fn hands_over_output(&self, index: usize, job: &Job) -> Option<usize> {
-        let real = |path: &Path| Location::resolve(self.folder, path).real();
-        let constants = job.udfs.iter().flat_map(|binding| binding.constants.iter().flatten());
-        let files: Vec<_> = constants
-            .filter_map(
-                |constant| if let Constant::File(name, _) = constant { Some(real(name.as_ref())) } else { None },
-            )
-            .collect();
-        let writes =
-            |step: &Step| step.files().any(|file| files.iter().any(|read| read.starts_with(&real(&file.path.value))));
-        self.steps[..index].iter().rposition(writes)
-    }
-
-    /// The queries from `first` on that read the same input as it is then, and join nothing to it.
-    pub(super) fn may_share_scan(&self, first: usize) -> Vec<usize> {
-        let (lead, written_by) = (&self.steps[first], &self.dependencies.written_by);
-        let is_alike = |&index: &usize| {
-            let step = &self.steps[index];
-            let same_input =
-                matches!((&lead.inputs[..], &step.inputs[..]), ([Some(a)], [Some(b)]) if Arc::ptr_eq(a, b));
-            // An insert goes to its table as the statements before it leave that.
-            let redefines = |other: &Step| matches!(other.action, Action::Table(..)) && other.changed_table().is_some();
-            matches!(step.action, Action::Query(_))
-                && same_input
-                && step.settings == lead.settings
-                && written_by[index] == written_by[first]
-                && (step.changed_table().is_none() || !self.steps[first..index].iter().any(redefines))
-        };
-        [first].into_iter().chain((first + 1..self.steps.len()).filter(is_alike)).collect()
-    }
-
-    /// Those of them that need the same files, and nothing else that a step in between writes.
-    pub(super) fn sharing_scan(&self, first: usize, inputs: &Inputs) -> Result<Vec<usize>> {
-        let needs = |index: usize| {
-            let ((job, planned), read) = (self.plan_alone(index, inputs)?, Read::all(index, inputs).next());
-            let files = read.map(|read| self.selected(read, planned.needs.first())).transpose()?;
-            // Which rows are bad depends on every column's type.
-            let schema = read.filter(|&read| self.tolerates(read)).map(|read| self.schema(read));
-            Ok::<_, Error>((self.hands_over_output(index, &job).is_none_or(|writer| writer < first), files, schema))
-        };
-        let lead = needs(first)?;
-
-        let shares = |&index: &usize| index == first || needs(index).is_ok_and(|own| own == lead);
-        Ok(self.may_share_scan(first).into_iter().filter(shares).collect())
     }
 }

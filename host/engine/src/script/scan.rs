@@ -4,14 +4,15 @@
 //! surveyed in full, and the scan runs again with the types that the survey shows. The other statements keep theirs, so
 //! none depends on its neighbours.
 
-use super::{Inputs, Session, survey::Read};
+use super::{Inputs, Session, planning::Plan, survey::Read};
 use crate::{
     Error, Result, Status,
     input::OpenFile,
     job::{self, Files, Outputs, Work},
     output::{BadRows, Output, Share, TableOutput, Written},
 };
-use weir_ql::plan::Planned;
+use std::rc::Rc;
+use weir_ql::plan::share_scan;
 use weir_sandbox::Piece;
 use weir_spec::{Job, Tally, Target};
 
@@ -24,33 +25,20 @@ impl<'a> Session<'a> {
         job::run(work, &self.workers, outputs, &log)
     }
 
-    /// Gives each member's staged outputs.
-    pub(super) fn scan(&self, members: &[usize], inputs: &Inputs) -> Result<Vec<Vec<Output<'a>>>> {
+    /// Gives the staged outputs of each plan.
+    pub(super) fn scan(&self, plans: &mut [Rc<Plan>], inputs: &Inputs) -> Result<Vec<Vec<Output<'a>>>> {
+        let can_repeat = inputs.iter().flatten().all(|input| input.can_be_read_again());
         // The misfit that led to this attempt.
         let mut cause: Option<Error> = None;
-        // With bad rows tolerated, all have the same schema.
-        let survey = |read: Read, planned: &Planned| {
-            let steps = if self.tolerates(read) { members } else { &[read.step] };
-            self.survey(steps, read, Some(&planned.needs[read.at]))
-        };
         loop {
-            let alone = members
-                .iter()
-                .filter(|_| cause.is_some())
-                .try_for_each(|&index| self.plan_alone(index, inputs).map(drop));
-            let (job, planned) =
-                alone.and_then(|()| self.plan(members, inputs)).map_err(|error| after_widening(error, cause.take()))?;
-            let mut reads = members
-                .iter()
-                .zip(&planned)
-                .flat_map(|(&step, planned)| Read::all(step, inputs).map(move |read| (read, planned)));
-            if let Some((read, planned)) = reads.find(|&(read, planned)| self.must_survey(read, planned)) {
-                survey(read, planned)?;
-                continue;
+            while let Some((statement, read)) = self.survey_due(plans, inputs) {
+                let (stale, _) = self.survey_for(plans, statement, read)?;
+                self.plan_again(stale, inputs, &mut cause)?;
             }
-            let files = self.files_of(&job, members[0], &planned[0], inputs)?;
-            let mut staged = self.staged(&job, members, &planned, inputs)?;
-            let error = match self.run_job(&job, members[0], &files, &mut staged) {
+            let job = share_scan(plans.iter().map(|plan| &plan.job));
+            let files = self.files_of(&job, &plans[0], inputs)?;
+            let mut staged = self.staged(&job, plans, inputs)?;
+            let error = match self.run_job(&job, plans[0].step, &files, &mut staged) {
                 Ok(reducers) => {
                     staged.bad_rows.iter().try_for_each(|bad_rows| bad_rows.report(self.console))?;
                     return staged.seal(&job, reducers);
@@ -58,10 +46,10 @@ impl<'a> Session<'a> {
                 Err(error) => error,
             };
             let Some(statement) = error.statement else { return Err(error) };
-            let (step, can_repeat) =
-                (members[statement], inputs.iter().flatten().all(|input| input.can_be_read_again()));
+            let step = plans[statement].step;
             let error = error.at(self.steps[step].span);
             if error.overfull && can_repeat && self.overfull.borrow_mut().insert(step) {
+                self.plan_again(&mut plans[statement..=statement], inputs, &mut cause)?;
                 continue;
             }
             let misread =
@@ -70,20 +58,50 @@ impl<'a> Session<'a> {
             if !can_repeat || staged.outputs.iter().flatten().any(Output::has_printed) {
                 return Err(too_late_to_widen(error, can_repeat));
             }
-            if !survey(read, &planned[statement])? && !self.tolerates(read) {
+            let (stale, has_changed) = self.survey_for(plans, statement, read)?;
+            if !has_changed && !self.tolerates(read) {
                 return Err(error);
             }
             cause = Some(error);
+            self.plan_again(stale, inputs, &mut cause)?;
         }
     }
 
-    fn staged(&self, job: &Job, members: &[usize], planned: &[Planned], inputs: &Inputs) -> Result<StagedOutputs<'a>> {
-        let outputs_of = |(&index, planned): (&usize, &Planned)| {
+    /// A statement that must have an input surveyed before the scan, and that input.
+    fn survey_due<'i>(&self, plans: &[Rc<Plan>], inputs: &'i Inputs) -> Option<(usize, Read<'i>)> {
+        let due = |plan: &Plan| Read::all(plan.step, inputs).find(|&read| self.must_survey(read, &plan.query));
+        plans.iter().enumerate().find_map(|(statement, plan)| Some((statement, due(plan)?)))
+    }
+
+    /// Gives the plans that the survey has left stale, and whether it has changed any column.
+    fn survey_for<'p>(
+        &self,
+        plans: &'p mut [Rc<Plan>],
+        statement: usize,
+        read: Read,
+    ) -> Result<(&'p mut [Rc<Plan>], bool)> {
+        // With bad rows tolerated, all have the same schema.
+        let stale = if self.tolerates(read) { 0..plans.len() } else { statement..statement + 1 };
+        let steps: Vec<_> = plans[stale.clone()].iter().map(|plan| plan.step).collect();
+        let has_changed = self.survey(&steps, read, Some(&plans[statement].query.needs[read.at]))?;
+        Ok((&mut plans[stale], has_changed))
+    }
+
+    fn plan_again(&self, plans: &mut [Rc<Plan>], inputs: &Inputs, cause: &mut Option<Error>) -> Result<()> {
+        for plan in plans {
+            *plan = self.plan(plan.step, inputs).map_err(|error| after_widening(error, cause.take()))?;
+        }
+        Ok(())
+    }
+
+    fn staged(&self, job: &Job, plans: &[Rc<Plan>], inputs: &Inputs) -> Result<StagedOutputs<'a>> {
+        let outputs_of = |plan: &Rc<Plan>| {
+            let index = plan.step;
             let output = |spec| match self.targets.get(&index) {
                 Some((table, partition)) => {
                     Ok(Output::Table(Box::new(TableOutput::begin(spec, table, partition.clone(), inputs)?)))
                 }
-                None => self.output(spec, &planned.columns),
+                None => self.output(spec, &plan.query.columns),
             };
             self.steps[index]
                 .outputs
@@ -92,11 +110,11 @@ impl<'a> Session<'a> {
                 .collect::<Result<Vec<_>>>()
                 .map_err(|error| error.at(self.steps[index].span))
         };
-        let mut outputs = members.iter().zip(planned).map(outputs_of).collect::<Result<Vec<_>>>()?;
+        let mut outputs = plans.iter().map(outputs_of).collect::<Result<Vec<_>>>()?;
         // One result may be printed as it comes, if no statement outside this scan must go before it.
-        let in_a_row = members.iter().zip(members[0]..).take_while(|&(&index, next)| index == next).count();
+        let in_a_row = plans.iter().zip(plans[0].step..).take_while(|(plan, next)| plan.step == *next).count();
         outputs[..in_a_row].iter_mut().flatten().any(Output::allow_streaming);
-        let lead = &self.steps[members[0]];
+        let lead = &self.steps[plans[0].step];
         let bad_rows = |(at, input): (usize, &Option<std::sync::Arc<weir_ql::script::Input>>)| {
             let rejects = lead.rejects.iter().find(|(input, _)| *input == at);
             let rejects = rejects

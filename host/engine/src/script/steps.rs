@@ -147,9 +147,9 @@ impl<'a> Session<'a> {
             self.find_target(index)?;
         }
         self.workers.control.within(self.steps[first].settings.timeout, || {
-            let members = self.sharing_scan(first, &inputs)?;
-            let outputs = self.scan(&members, &inputs)?;
-            Ok(members.into_iter().zip(outputs).collect())
+            let mut plans = self.sharing_scan(first, &inputs)?;
+            let outputs = self.scan(&mut plans, &inputs)?;
+            Ok(plans.iter().map(|plan| plan.step).zip(outputs).collect())
         })
     }
 

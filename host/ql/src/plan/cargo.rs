@@ -1,6 +1,6 @@
 //! The columns that one stage sends to the next, so that expressions can be evaluated there instead.
 
-use super::{Planner, projection::is_access, relation::Relation};
+use super::{Planner, place_in, projection::is_access, relation::Relation};
 use weir_spec::{ALL_ROWS, Expr, Op, Sink, SortKey, SortOrder, Source, Target, Type, Value};
 
 /// The first values tell the partition.
@@ -25,10 +25,7 @@ impl Cargo {
 
     /// Gives the value's place.
     pub fn add(&mut self, value: &Expr) -> usize {
-        self.values.iter().position(|known| known == value).unwrap_or_else(|| {
-            self.values.push(value.clone());
-            self.values.len() - 1
-        })
+        place_in(&mut self.values, value.clone())
     }
 
     /// Makes an expression about the next stage. `own` rewrites the parts that will only be known there.

@@ -23,6 +23,7 @@ mod query;
 mod relation;
 mod scan;
 mod schema;
+mod sharing;
 mod steps;
 mod times;
 mod udf;
@@ -34,6 +35,7 @@ pub use calls::function_names;
 pub use pruning::FileFilter;
 pub use scan::{Needs, Offer};
 pub use schema::{Schema, SchemaColumn};
+pub use sharing::share_scan;
 
 use crate::{
     Result, Span,
@@ -53,29 +55,26 @@ pub struct Planned {
     pub streams: bool,
 }
 
-/// Builds one job from all the queries that share the scan of their first input.
+/// Builds the job of one query, or of one survey.
 pub struct Planner<'a> {
     script: &'a str,
     stages: Vec<Stage>,
     /// By input.
     scans: Vec<ScanPlan>,
-    statements: usize,
-    /// For each input of the current statement after the first, where it is joined and what names mean in it.
+    /// For each input after the first, where it is joined and what names mean in it.
     joined: Vec<(Span, Context)>,
     bindings: udf::Bindings,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(script: &'a str) -> Planner<'a> {
-        let (stages, scans, statements, joined, bindings) = Default::default();
-        Planner { script, stages, scans, statements, joined, bindings }
+        let (stages, scans, joined, bindings) = Default::default();
+        Planner { script, stages, scans, joined, bindings }
     }
 
     pub fn add_query(&mut self, query: &Query, inputs: Vec<Offer>, outputs: &[Output]) -> Result<Planned> {
-        self.bindings.statement_start = self.bindings.all.get_mut().len();
         self.joined.clone_from(&query.joined);
         self.accept(inputs);
-        let earlier: Vec<_> = self.scans.iter().map(|scan| self.stages[scan.stage].pipelines.len()).collect();
         let input = self.open(0, &query.context, query.syntax.innermost().has_star());
         let (result, routes) = self.query(&query.syntax, input, &query.context)?;
         let columns =
@@ -88,13 +87,11 @@ impl<'a> Planner<'a> {
                 .map_err(|error| error.at(query.syntax.verb.span))?;
             self.attach(&rows, values, sink, Target::Output(index));
         }
-        self.statements += 1;
-        let pipelines = |(scan, earlier): (&ScanPlan, usize)| &self.stages[scan.stage].pipelines[earlier..];
-        let own: Vec<_> = self.scans.iter().zip(earlier).map(pipelines).collect();
+        let pipelines = |scan: &ScanPlan| &self.stages[scan.stage].pipelines;
         let planned = Planned {
             columns: columns.into_iter().map(|(name, value)| (name, value.ty)).collect(),
-            needs: self.scans.iter().zip(&own).map(|(scan, pipelines)| scan.needs(pipelines)).collect(),
-            streams: own[0].iter().any(|pipeline| matches!(pipeline.target, Target::Output(_))),
+            needs: self.scans.iter().map(|scan| scan.needs(pipelines(scan))).collect(),
+            streams: pipelines(&self.scans[0]).iter().any(|pipeline| matches!(pipeline.target, Target::Output(_))),
         };
         self.scans.iter_mut().for_each(ScanPlan::check_all_columns);
         Ok(planned)
@@ -107,7 +104,6 @@ impl<'a> Planner<'a> {
         let text = |&column: &usize| schema::as_text(&Expr::column(column, Type::String), offered);
         let values = if schema.has_keys { vec![schema.record()] } else { columns.iter().filter_map(text).collect() };
         self.attach(&Relation::of(0), values, Sink::Survey { date_format }, Target::Output(0));
-        self.statements += 1;
     }
 
     /// The input's columns, then the computed ones.
@@ -135,15 +131,14 @@ impl<'a> Planner<'a> {
             let stage = scan.stage;
             self.stages[stage].source = scan.into_source(input);
         }
-        Job { stages: placement::in_running_order(self.stages), udfs: self.bindings.all.into_inner() }
+        Job { stages: placement::in_running_order(self.stages), udfs: self.bindings.0.into_inner() }
     }
 
     fn accept(&mut self, inputs: Vec<Offer>) {
-        while self.scans.len() < inputs.len() {
+        for input in inputs {
             let stage = self.add_stage(Source::OneRow);
-            self.scans.push(ScanPlan::of_stage(stage));
+            self.scans.push(ScanPlan::new(stage, input));
         }
-        self.scans.iter_mut().zip(inputs).for_each(|(scan, input)| scan.accept(input));
     }
 
     /// An input's rows. A computed column that does not suit them is an error only if it is used.
@@ -183,7 +178,7 @@ impl<'a> Planner<'a> {
     fn attach(&mut self, rows: &Relation, values: Vec<Expr>, sink: Sink, target: Target) {
         let (mut steps, mut filters) = (rows.steps.clone(), conjuncts(&rows.filters));
         steps::filter_early(&mut steps, rows.generated, &mut filters);
-        let pipeline = Pipeline { statement: self.statements, steps, filters, values, sink, target };
+        let pipeline = Pipeline { statement: 0, steps, filters, values, sink, target };
         self.place(rows.stage, pipeline, &rows.right_sides);
     }
 }
@@ -194,4 +189,12 @@ fn conjuncts(filters: &[Expr]) -> Vec<Expr> {
         .iter()
         .flat_map(|filter| if filter.op == Op::And { conjuncts(&filter.args) } else { vec![filter.clone()] })
         .collect()
+}
+
+/// The item's place in the list, which it joins unless it is there.
+fn place_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
 }

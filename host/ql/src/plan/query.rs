@@ -5,6 +5,7 @@ use super::{
     aggregate::{Aggregates, over_groups},
     bind::Arg,
     clauses::Clauses,
+    place_in,
     relation::Relation,
 };
 use crate::{
@@ -96,9 +97,7 @@ impl Planner<'_> {
         }
         let (columns, mut keys) = (values.len(), Vec::new());
         for (Arg { expr, .. }, order) in order {
-            let value = values.iter().position(|value| *value == expr).unwrap_or(values.len());
-            values.extend((value == values.len()).then_some(expr));
-            keys.push(SortKey { value, order });
+            keys.push(SortKey { value: place_in(&mut values, expr), order });
         }
         rows.break_ties(&mut keys, 0..columns);
         let (source, sink) = match limit {

@@ -1,7 +1,6 @@
-//! The scan of one input: the fields that it offers, and those that queries have used.
+//! The scan of one input: the fields that it offers, and those that the query uses.
 
-use super::{FileFilter, Schema, pruning};
-use std::collections::BTreeSet;
+use super::{FileFilter, Schema, place_in, pruning};
 use weir_spec::{Field, Origin, Part, Pipeline, Scan, Source, Tolerance, Type};
 
 /// What is known of one of a query's inputs.
@@ -24,41 +23,30 @@ pub struct Needs {
     pub file_filter: Option<FileFilter>,
 }
 
-#[derive(Default)]
 pub struct ScanPlan {
     pub stage: usize,
-    /// The current statement's schema, and what its expressions mean by the stage's columns.
     pub schema: Schema,
+    /// What expressions mean by the stage's columns.
     pub offered: Vec<Field>,
     pub is_small: bool,
     tolerance: Option<Tolerance>,
-    /// The fields that are decoded, and which of them the current statement uses.
+    /// The fields that are decoded.
     fields: Vec<Field>,
-    used: BTreeSet<usize>,
 }
 
 impl ScanPlan {
-    pub fn of_stage(stage: usize) -> ScanPlan {
-        ScanPlan { stage, ..ScanPlan::default() }
+    pub fn new(stage: usize, Offer { schema, is_small, tolerance }: Offer) -> ScanPlan {
+        let offered = schema.as_ref().map(Schema::fields).unwrap_or_default();
+        ScanPlan { stage, schema: schema.unwrap_or_default(), offered, is_small, tolerance, fields: Vec::new() }
     }
 
-    /// Begins a statement.
-    pub fn accept(&mut self, Offer { schema, is_small, tolerance }: Offer) {
-        self.offered = schema.as_ref().map(Schema::fields).unwrap_or_default();
-        (self.schema, self.is_small, self.tolerance) = (schema.unwrap_or_default(), is_small, tolerance);
-        self.used.clear();
-    }
-
-    /// Statements that read the same part of a column as the same type share its decoding.
+    /// Uses of the same part of a column as the same type share its decoding.
     pub fn field(&mut self, offered: usize, part: Part) -> (usize, Type) {
         // Delimited text keeps a struct's fields by their places, so none can be left out.
         let part = if self.schema.has_keys || !self.schema.messages.0.is_empty() { part } else { Part::Whole };
         let field = &self.offered[offered];
         let field = Field { ty: part.of_type(&field.ty), part, ..field.clone() };
-        let known = self.fields.iter().position(|known| known.origin == field.origin && *known == field);
-        let at = known.unwrap_or(self.fields.len());
-        self.fields.extend((at == self.fields.len()).then_some(field));
-        self.used.insert(at);
+        let at = place_in(&mut self.fields, field);
         (at, self.fields[at].ty.clone())
     }
 
@@ -74,9 +62,9 @@ impl ScanPlan {
         }
     }
 
-    /// Of the current statement, whose pipelines these are.
+    /// `pipelines` are those of the scan's stage.
     pub fn needs(&self, pipelines: &[Pipeline]) -> Needs {
-        let used = || self.used.iter().map(|&field| &self.fields[field]);
+        let used = || self.fields.iter();
         let column = |field: &Field| if let Origin::Column(column) = field.origin { Some(column) } else { None };
         let is_typed = |field: &&Field| {
             column(field)

@@ -1,6 +1,9 @@
 //! Binds calls to users' functions.
 
-use super::bind::{Arg, Binder, convert};
+use super::{
+    bind::{Arg, Binder, convert},
+    place_in,
+};
 use crate::{
     Diagnostic, Result, Span,
     script::Udf,
@@ -17,20 +20,13 @@ use weir_kernels::{
 };
 use weir_spec::{Constant, Expr, Op, Type, UdfBinding, UdfCall, UdfKind, UdfParameter, Value, Zone};
 
-/// A job's bindings. Only those from `statement_start` on are shared, so that statements never share an instance.
+/// A query's bindings. Calls that are alike have the same one.
 #[derive(Default)]
-pub struct Bindings {
-    pub all: RefCell<Vec<UdfBinding>>,
-    pub statement_start: usize,
-}
+pub struct Bindings(pub RefCell<Vec<UdfBinding>>);
 
 impl Bindings {
     fn add(&self, binding: UdfBinding) -> usize {
-        let mut all = self.all.borrow_mut();
-        (self.statement_start..all.len()).find(|&at| all[at] == binding).unwrap_or_else(|| {
-            all.push(binding);
-            all.len() - 1
-        })
+        place_in(&mut self.0.borrow_mut(), binding)
     }
 }
 

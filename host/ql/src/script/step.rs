@@ -79,6 +79,11 @@ impl Step {
         self.all_outputs().filter_map(Output::file)
     }
 
+    /// Whether it reads a table or changes one.
+    pub fn uses_table(&self) -> bool {
+        self.all_inputs().any(|input| input.table.is_some()) || self.changed_table().is_some()
+    }
+
     /// The table that it changes.
     pub fn changed_table(&self) -> Option<&Word> {
         match (&self.action, self.outputs.first().map(|output| &output.place)) {
