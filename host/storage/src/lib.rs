@@ -27,7 +27,7 @@ pub use local::hidden::is_unfinished_name;
 pub use location::{Location, Url};
 pub use new_files::NewFiles;
 pub use remote::{part_name, stale_parts};
-pub use space::{Entry, MOST_DEPTH, MOST_UNWRITTEN, Mount, Space, is_refusal, keep_up_with_disk, space};
+pub use space::{Entry, MOST_DEPTH, MOST_UNWRITTEN, Mount, Space, is_refusal, keep_up_with_disk, space, sync_if_due};
 pub use staged::{Staged, check_replaceable, discard_all_staged};
 pub use writer::StagedWriter;
 

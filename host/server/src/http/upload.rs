@@ -18,7 +18,7 @@ use std::{
 };
 use tempfile::NamedTempFile;
 use utoipa::ToSchema;
-use weir_storage::MOST_UNWRITTEN;
+use weir_storage::{MOST_UNWRITTEN, sync_if_due};
 
 #[derive(Serialize, ToSchema)]
 pub struct Uploaded {
@@ -100,15 +100,13 @@ fn delete_gently(file: NamedTempFile) -> io::Result<()> {
 async fn receive(caller: &Caller, incoming: &mut Incoming, path: &str) -> Result<Arc<Unfinished>> {
     let unwritable = |error| cannot("write", path, &error);
     let file = NamedTempFile::new_in(caller.tenant.scratch()).map_err(unwritable)?;
-    let (received, mut synced) = (Arc::new(Unfinished(Some(file))), 0);
+    let received = Arc::new(Unfinished(Some(file)));
     while let Some(chunk) = incoming.next().await? {
-        let (received, len, must_sync) =
-            (received.clone(), chunk.len() as u64, incoming.received - synced >= MOST_UNWRITTEN);
-        synced = if must_sync { incoming.received } else { synced };
+        let (received, len, end) = (received.clone(), chunk.len() as u64, incoming.received);
         let write = move |caller: &Caller| {
             let mut file = received.file().as_file();
             file.write_all(&chunk)?;
-            if must_sync { caller.account.pace.charge_by_the_clock(|| file.sync_data()) } else { Ok(()) }
+            caller.account.pace.charge_by_the_clock(|| sync_if_due(file, end - len..end))
         };
         caller.blocking(write).await.map_err(unwritable)?;
         caller.account.disk.add(len);

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Location, space,
-    space::{Opening, keep_up_with_disk},
+    space::{Opening, for_a_tenant, keep_up_with_disk},
     staged::{SUCCESS, check_earlier_result, wrong_kind},
     unique_name,
     writer::Sink,
@@ -115,11 +115,6 @@ impl Staged {
         })?;
         for_a_tenant(|| sync_folders([&*self.target]))
     }
-}
-
-/// The server's record that a job succeeded outlasts a power cut, so its outputs must. A local run does not wait.
-fn for_a_tenant(sync: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    if space().is_confined() { sync() } else { Ok(()) }
 }
 
 /// Before a file replaces another, the system starts writing all of it to disk. If that is started as the bytes come,

@@ -7,11 +7,13 @@ mod browse;
 mod gate;
 mod mount;
 mod refusal;
+mod syncing;
 
 pub use browse::Entry;
 pub use gate::{Kind, Opening};
 pub use mount::{Mount, RemoteMount};
 pub use refusal::{Refusal, is_refusal};
+pub use syncing::{MOST_UNWRITTEN, for_a_tenant, keep_up_with_disk, sync_if_due};
 
 use crate::{Location, Url};
 use cap_std::{ambient_authority, fs::Dir};
@@ -149,13 +151,4 @@ fn plain(path: &Path) -> Result<PathBuf, Refusal> {
 
 fn or_here(path: &Path) -> &Path {
     if path.as_os_str().is_empty() { Path::new(".") } else { path }
-}
-
-/// Other tenants' commits wait behind what one has left unwritten, so it leaves no more than this of a file.
-pub const MOST_UNWRITTEN: u64 = 4 << 20;
-
-/// To be called with each stretch of a file that has been written.
-pub fn keep_up_with_disk(file: &std::fs::File, written: std::ops::Range<u64>) -> io::Result<()> {
-    let is_due = written.start / MOST_UNWRITTEN != written.end / MOST_UNWRITTEN;
-    if is_due && space().is_confined() { file.sync_data() } else { Ok(()) }
 }
