@@ -3,9 +3,9 @@
 use super::{
     Planner,
     bind::{Arg, Binder, convert},
-    cargo::Cargo,
     clauses::Clauses,
     relation::Relation,
+    shipment::Shipment,
 };
 use crate::{Result, script::Context, syntax::ast};
 use weir_kernels::values::{buckets::Buckets, parse::literal};
@@ -47,12 +47,12 @@ impl Planner<'_> {
         }
 
         let others = keys.iter().enumerate().filter(|&(other, _)| other != at);
-        let mut cargo = Cargo::new(others.map(|(at, key)| Expr::column(at, key.ty.clone())).collect());
-        let order = vec![SortKey { value: cargo.add(&time), order: SortOrder::default() }];
+        let mut shipment = Shipment::new(others.map(|(at, key)| Expr::column(at, key.ty.clone())).collect());
+        let order = vec![SortKey { value: shipment.add(&time), order: SortOrder::default() }];
         let own = |expr: &Expr| (expr.op == Op::Generated(0)).then(|| expr.clone());
-        clauses.results_mut().for_each(|Arg { expr, .. }| cargo.rewrite(expr, &own));
+        clauses.results_mut().for_each(|Arg { expr, .. }| shipment.rewrite(expr, &own));
         // No two groups tie.
-        let mut rows = self.ship(&nothing, &cargo, order, None);
+        let mut rows = self.ship(&nothing, &shipment, order, None);
 
         let extreme = |name: &str| Aggregate { function: name.into(), argument: time.ty.clone(), udf: None };
         let aggregates = vec![extreme("min"), extreme("max")];
@@ -66,7 +66,7 @@ impl Planner<'_> {
         };
         let bounds = (0..).zip([first, last]).map(|(at, given)| given.unwrap_or(Expr::column(at, time.ty.clone())));
         self.attach(&Relation::of(side), bounds.collect(), Sink::Head { limit: ALL_ROWS }, Target::Side(rows.stage));
-        rows.add_step(StepKind::Walk, RowFunction::Fill(spec), cargo.sorted_columns());
+        rows.add_step(StepKind::Walk, RowFunction::Fill(spec), shipment.sorted_columns());
         Ok(rows)
     }
 }

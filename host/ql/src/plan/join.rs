@@ -5,9 +5,9 @@
 use super::{
     Planner,
     aggregate::always,
-    cargo::stored_in,
     conjuncts,
     relation::{Relation, RightSide},
+    shipment::stored_in,
 };
 use crate::{Result, script::Context, syntax::ast};
 use std::rc::Rc;

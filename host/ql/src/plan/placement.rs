@@ -6,9 +6,9 @@
 use super::{
     Planner,
     aggregate::always,
-    cargo::Cargo,
     projection,
     relation::{Relation, RightSide},
+    shipment::Shipment,
 };
 use std::{collections::BTreeSet, mem::take, rc::Rc};
 use weir_spec::{
@@ -62,12 +62,12 @@ impl Planner<'_> {
             return self.place(joining, pipeline, &sides[last + 1..]);
         }
         for (&(step, _), side) in joins.iter().zip(sides) {
-            let mut cargo = Cargo::new(side.keys.clone());
-            place_columns(&mut pipeline, step, side, |column| cargo.add(column));
+            let mut shipment = Shipment::new(side.keys.clone());
+            place_columns(&mut pipeline, step, side, |column| shipment.add(column));
             // A side table is known by the stage that sends it, so each has one of its own.
             let (sender, all) = (self.add_stage(Source::Head { limit: ALL_ROWS }), Sink::Head { limit: ALL_ROWS });
-            self.attach(&Relation::of(sender), cargo.columns(), all.clone(), Target::Side(stage));
-            self.attach(&side.rows, cargo.values, all, Target::Stage(sender));
+            self.attach(&Relation::of(sender), shipment.columns(), all.clone(), Target::Side(stage));
+            self.attach(&side.rows, shipment.values, all, Target::Stage(sender));
             if let Some(Join { method: JoinMethod::Lookup { side, .. }, .. }) = join_of(&mut pipeline.steps[step]) {
                 *side = sender;
             }
@@ -81,7 +81,7 @@ impl Planner<'_> {
     /// Leaves the pipeline its steps from the join on. Gives what comes before those, and the stage that joins.
     fn cut(&mut self, pipeline: &mut Pipeline, step: usize, side: &RightSide) -> (Pipeline, usize) {
         let (first, keys) = (generated(&pipeline.steps[..step]), side.keys.len());
-        let mut left = Cargo::new(take(&mut pipeline.steps[step].arguments));
+        let mut left = Shipment::new(take(&mut pipeline.steps[step].arguments));
         left.values.push(always());
         let mut right: Vec<_> = side.keys.iter().cloned().map(Some).collect();
         right.push(Some(Expr::literal(Value::Bool(false), Type::Bool)));

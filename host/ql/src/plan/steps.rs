@@ -1,6 +1,6 @@
 //! Plans the functions that give rows: `lateral view` and `MapReduce`.
 
-use super::{Planner, cargo::Cargo, relation::Relation};
+use super::{Planner, relation::Relation, shipment::Shipment};
 use crate::{
     Result,
     script::Context,
@@ -110,10 +110,10 @@ impl Planner<'_> {
         if let Some(combine) = &parts.combine {
             pairs = pair(self.add_step(&mut rows, StepKind::Combine, combine, pairs, context)?, combine)?;
         }
-        let mut cargo = Cargo::new(pairs[..1].to_vec());
-        cargo.values.push(pairs.remove(1));
-        let mut reduced = self.ship(&rows, &cargo, vec![SortKey { value: 1, order: SortOrder::default() }], None);
-        for (name, expr) in self.add_step(&mut reduced, StepKind::Reduce, &parts.reduce, cargo.columns(), context)? {
+        let mut shipment = Shipment::new(pairs[..1].to_vec());
+        shipment.values.push(pairs.remove(1));
+        let mut reduced = self.ship(&rows, &shipment, vec![SortKey { value: 1, order: SortOrder::default() }], None);
+        for (name, expr) in self.add_step(&mut reduced, StepKind::Reduce, &parts.reduce, shipment.columns(), context)? {
             reduced.add(&name, Ok(expr));
         }
         Ok(reduced)

@@ -7,9 +7,9 @@ use super::{
     Planner,
     aggregate::{Aggregates, Use, always, has_aggregate},
     bind::{Alias, Arg, Binder},
-    cargo::Cargo,
     clauses::Clauses,
     relation::{Relation, RightSide},
+    shipment::Shipment,
 };
 use crate::{
     Result, Span,
@@ -246,25 +246,25 @@ impl Planner<'_> {
                 clauses.results_mut().for_each(|Arg { expr, .. }| replace(expr, &own));
                 continue;
             }
-            let mut cargo = Cargo::new(first.partition.to_vec());
-            let key = |(key, &order): (&Expr, &SortOrder)| SortKey { value: cargo.add(key), order };
+            let mut shipment = Shipment::new(first.partition.to_vec());
+            let key = |(key, &order): (&Expr, &SortOrder)| SortKey { value: shipment.add(key), order };
             let mut order: Vec<_> = first.order.iter().zip(&first.used.order).map(key).collect();
             if order.is_empty() && first.partition.is_empty() {
-                order.push(SortKey { value: cargo.add(&always()), order: SortOrder::default() });
+                order.push(SortKey { value: shipment.add(&always()), order: SortOrder::default() });
             }
             let call = |(call, expr): (&Call, &Expr)| {
                 let Function::Ordered(function) = call.used.function.clone() else { unreachable!("they are alike") };
                 WindowCall {
                     function,
-                    argument: call.inputs.first().map(|input| cargo.add(input)),
+                    argument: call.inputs.first().map(|input| shipment.add(input)),
                     returns: expr.ty.clone(),
                 }
             };
             let calls = calls.iter().zip(&found).map(call).collect();
             let window = Window { order: order.iter().map(|key| key.value).collect(), calls };
-            clauses.results_mut().for_each(|Arg { expr, .. }| cargo.rewrite(expr, &own));
-            rows = self.ship(&rows, &cargo, order, limit);
-            rows.add_step(StepKind::Walk, RowFunction::Window(window), cargo.sorted_columns());
+            clauses.results_mut().for_each(|Arg { expr, .. }| shipment.rewrite(expr, &own));
+            rows = self.ship(&rows, &shipment, order, limit);
+            rows.add_step(StepKind::Walk, RowFunction::Window(window), shipment.sorted_columns());
         }
     }
 

@@ -4,7 +4,7 @@ use super::{Planner, place_in, projection::is_access, relation::Relation};
 use weir_spec::{ALL_ROWS, Expr, Op, Sink, SortKey, SortOrder, Source, Target, Type, Value};
 
 /// The first values tell the partition.
-pub struct Cargo {
+pub struct Shipment {
     pub values: Vec<Expr>,
     partition: usize,
 }
@@ -18,9 +18,9 @@ pub fn stored_in(expr: &Expr) -> Option<&Expr> {
     }
 }
 
-impl Cargo {
-    pub fn new(partition: Vec<Expr>) -> Cargo {
-        Cargo { partition: partition.len(), values: partition }
+impl Shipment {
+    pub fn new(partition: Vec<Expr>) -> Shipment {
+        Shipment { partition: partition.len(), values: partition }
     }
 
     /// Gives the value's place.
@@ -53,7 +53,7 @@ impl Cargo {
         self.columns().into_iter().chain([begins]).collect()
     }
 
-    /// What takes the cargo to a stage, each partition sorted by `order`. Of each, only `limit` rows are sure to come.
+    /// What takes the shipment to a stage, each partition sorted by `order`. Of each, only `limit` rows are sure to come.
     pub fn sink(&self, order: Vec<SortKey>, limit: Option<u64>) -> (Sink, Source) {
         let ascending = |value| SortKey { value, order: SortOrder::default() };
         let (keys, columns) = ((0..self.partition).map(ascending).chain(order).collect(), self.values.len());
@@ -68,18 +68,18 @@ impl Cargo {
 }
 
 impl Planner<'_> {
-    /// Gives the rows as they come in the stage that takes the cargo.
+    /// Gives the rows as they come in the stage that takes the shipment.
     pub(super) fn ship(
         &mut self,
         rows: &Relation,
-        cargo: &Cargo,
+        shipment: &Shipment,
         mut order: Vec<SortKey>,
         limit: Option<u64>,
     ) -> Relation {
-        rows.break_ties(&mut order, cargo.partition..cargo.values.len());
-        let (sink, source) = cargo.sink(order, limit);
+        rows.break_ties(&mut order, shipment.partition..shipment.values.len());
+        let (sink, source) = shipment.sink(order, limit);
         let stage = self.add_stage(source);
-        self.attach(rows, cargo.values.clone(), sink, Target::Stage(stage));
+        self.attach(rows, shipment.values.clone(), sink, Target::Stage(stage));
         Relation { unordered: true, ..Relation::of(stage) }
     }
 }
