@@ -27,8 +27,8 @@ fn on_spark(folder: &Folder, script: &str) -> Command {
     folder.command(WEIR, &["run", "--stats", "-e", script, "--spark", &service("WEIR_TEST_SPARK")])
 }
 
-/// Real Spark, but its executors are shipped a shell script to run in the place of `weir task`. That script finds weir
-/// in `$WEIR`, and a folder for its notes in `$NOTES`.
+/// Real Spark, but its executors are shipped a shell script to run in the place of `weir spark-task`. That script finds
+/// weir in `$WEIR`, and a folder for its notes in `$NOTES`.
 struct Meddling(Folder);
 
 impl Meddling {

@@ -77,7 +77,7 @@ fn an_executor_is_killed_in_the_middle_of_a_job() {
             {FIND_EXECUTOR}
             kill -KILL "$executor" && echo yes > "$NOTES/killed"
         fi
-        exec "$WEIR" task"#
+        exec "$WEIR" spark-task"#
     ));
     assert_as_on_one_machine(&meddling);
     assert_eq!(meddling.0.read("killed"), "yes\n");
@@ -89,9 +89,9 @@ fn two_attempts_of_every_task_run_side_by_side() {
     let _alone = one_at_a_time();
     let meddling = Meddling::new(
         r#"mkfifo "$NOTES/$$"
-        "$WEIR" task < "$NOTES/$$" > /dev/null &
+        "$WEIR" spark-task < "$NOTES/$$" > /dev/null &
         twin=$!
-        "$WEIR" task < <(tee "$NOTES/$$") && wait "$twin" && echo >> "$NOTES/twins""#,
+        "$WEIR" spark-task < <(tee "$NOTES/$$") && wait "$twin" && echo >> "$NOTES/twins""#,
     );
     assert_as_on_one_machine(&meddling);
     assert!(meddling.0.read("twins").len() > 10);

@@ -52,7 +52,7 @@ fn ctrl_c_or_a_kill_stops_the_application() {
 fn a_task_that_fails_every_time_says_why() {
     let _alone = one_at_a_time();
     let folder = Folder::new().with("n.csv", numbers(10));
-    let meddling = Meddling::new(&format!("rm -f '{}/n.csv'; exec \"$WEIR\" task", folder.path().display()));
+    let meddling = Meddling::new(&format!("rm -f '{}/n.csv'; exec \"$WEIR\" spark-task", folder.path().display()));
     meddling.run(&folder, COPY).assert_ends(1, &["error: cannot read n.csv: it was replaced, cut or deleted"]);
     assert!(folder.names().is_empty());
 }

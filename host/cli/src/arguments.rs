@@ -38,7 +38,7 @@ pub enum Command {
     TenantWorker,
     /// The process that runs one task on a Spark executor
     #[command(hide = true)]
-    Task,
+    SparkTask,
 }
 
 #[derive(Subcommand)]

@@ -40,7 +40,7 @@ fn main() -> ExitCode {
         Command::Completions { shell } => report(help::print_completions(*shell), &Source::default()),
         Command::Man { folder } => report(help::write_man_pages(folder), &Source::default()),
         Command::TenantWorker => return weir_server::work_from_standard_input(),
-        Command::Task => weir_engine::task_from_standard_input(),
+        Command::SparkTask => weir_engine::task_from_standard_input(),
     })
 }
 

@@ -1,7 +1,7 @@
 """The Spark application behind `weir run --spark`. It knows nothing of queries.
 
-weir sends it commands over a socket. It has the executors run `weir task`, keeps what the tasks give on their disks,
-and shuffles that to later tasks. `frames.rs` describes the bytes, and `driver.rs` the commands.
+weir sends it commands over a socket. It has the executors run `weir spark-task`, keeps what the tasks give on their
+disks, and shuffles that to later tasks. `frames.rs` describes the bytes, and `driver.rs` the commands.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ def run_task(program: str, orders: Broadcast[bytes], index: int, inputs: Iterabl
     cache = os.path.join(SparkFiles.getRootDirectory(), "weir-cache")
     scratch = os.environ["SPARK_LOCAL_DIRS"].split(",")[0]
     environment = {"WEIR_CACHE": cache, **os.environ, "TMPDIR": scratch}
-    command, pipe = [SparkFiles.get(program), "task"], subprocess.PIPE
+    command, pipe = [SparkFiles.get(program), "spark-task"], subprocess.PIPE
     with (
         tempfile.TemporaryFile() as errors,
         subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, env=environment) as task,

@@ -1,4 +1,4 @@
-//! `weir task`: one attempt at one task, in a process that a Spark executor has started.
+//! `weir spark-task`: one attempt at one task, in a process that a Spark executor has started.
 //!
 //! Standard input brings the round's orders, the task's index in the round, and its input. Standard output takes lots,
 //! each after its address.
@@ -32,7 +32,7 @@ use weir_sandbox::{Instance, Piece, Sandbox, THREAD_STACK, Task};
 use weir_spec::{Fault, to_wire};
 
 /// Begins the line in which a task says why it failed, which comes back to weir amid Spark's own report.
-pub const COMPLAINT: &str = "weir task: ";
+pub const COMPLAINT: &str = "weir spark-task: ";
 
 /// All that the process does. Gives its exit status, and Spark tries again after a failure.
 pub fn task_from_standard_input() -> u8 {
