@@ -19,7 +19,7 @@ fn example(name: &str) -> Folder {
 fn folder_for(page: &str) -> Folder {
     match page {
         "docs/udfs.md" => udf_examples(),
-        "docs/json.md" | "docs/logs.md" | "docs/tables.md" => example("shop"),
+        "docs/json.md" | "docs/logs.md" | "docs/protobuf.md" | "docs/tables.md" => example("shop"),
         "docs/cookbook.md" => example(""),
         _ => example("traffic"),
     }
