@@ -10,7 +10,7 @@ mod udfs;
 
 pub use input::{ErrorAction, Input, MostErrors, OnError};
 pub use options::ProtoOptions;
-pub use output::{Output, OutputFile, PartitionKey, Place};
+pub use output::{Output, OutputFile, PartitionKey, Place, check_names_differ};
 pub use params::{Params, RunClock};
 pub use step::{Action, Context, Query, Step};
 pub use udfs::{Components, Udf, Udfs, parse_signatures, unfit};

@@ -5,11 +5,14 @@ use super::{
     options::{ProtoOptions, check_marks, extension, given},
 };
 use crate::{
-    Located, Result,
+    Diagnostic, Located, Result,
     syntax::ast::{Setting, Word},
     table::Insert,
 };
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 use weir_spec::{Encoding, Messages, Type};
 
 const KEYS: &str = "format delimiter line_separator header null sheet proto message framing";
@@ -179,4 +182,12 @@ fn check_writable(path: &Word, extension: &str) -> Result<()> {
         "xls" => Err(path.span.error("weir does not write .xls files").hint("end the name with .xlsx")),
         _ => Ok(()),
     }
+}
+
+/// For a format whose records name their values.
+pub fn check_names_differ<T>(columns: &[(String, T)]) -> Result<()> {
+    let mut names = HashSet::new();
+    let Some((name, _)) = columns.iter().find(|(name, _)| !names.insert(name)) else { return Ok(()) };
+    Err(Diagnostic::new(format!("two columns are called `{name}`, and this format keeps them by name"))
+        .hint("tell them apart with `as`"))
 }

@@ -3,17 +3,14 @@
 use super::{Kept, cannot, kept::Reader};
 use crate::{Column as Heading, Format, PrintedKind};
 use serde::Serialize;
-use std::{
-    collections::HashSet,
-    io::{self, Write},
-};
+use std::io::{self, Write};
 use utoipa::ToSchema;
 use weir_documents::{Sheet, write_workbook};
 use weir_engine::{Error, RowWriter, Wrapping};
 use weir_kernels::{column::read_block, values::render::render};
 use weir_ql::{
     Diagnostic,
-    script::{Output, Place},
+    script::{Output, Place, check_names_differ},
 };
 use weir_spec::{Encoding, Type};
 
@@ -53,10 +50,9 @@ pub fn whole(kept: &Kept, format: Format) -> Result<(), Error> {
 }
 
 fn text(mut reader: Reader, encoding: Encoding) -> Result<(), Error> {
-    let (columns, mut names) = (as_kept(&reader), HashSet::new());
-    if let Some((name, _)) = columns.iter().find(|(name, _)| encoding.is_of_records() && !names.insert(name)) {
-        let message = format!("two columns are called `{name}`, and this format keeps them by name");
-        return Err(Diagnostic::new(message).hint("tell them apart with `as`").into());
+    let columns = as_kept(&reader);
+    if encoding.is_of_records() {
+        check_names_differ(&columns)?;
     }
     let mut writer = RowWriter::new(&encoding, &columns);
     let mut wrapping =
