@@ -22,7 +22,7 @@ pub trait Console {
     fn note(&self, note: &str);
     /// A line that a user's function has logged.
     fn log(&self, line: &str);
-    /// Says that a result lacks some of the input. It must not be hidden, as notes and logs may be.
+    /// Says that a result may lack some of the input. It must not be hidden, as notes and logs may be.
     fn warn(&self, warning: &str);
 }
 

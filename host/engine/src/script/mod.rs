@@ -73,6 +73,8 @@ pub struct Session<'a> {
     surveyed: RefCell<HashMap<(usize, usize), Schema>>,
     /// The steps that have a join whose right side was larger than it looked.
     overfull: RefCell<HashSet<usize>>,
+    /// The plans' warnings so far. Each is given once, however many plans have it.
+    warned: RefCell<HashSet<String>>,
     tables: Tables<'a>,
     /// For each insert, its table and the partition that it names.
     targets: HashMap<usize, (Table, Option<String>)>,
@@ -113,7 +115,7 @@ impl<'a> Session<'a> {
         }
         let dependencies = conflicts::check(&steps, &column_files.borrow(), folder, text)?;
         let workers = Workers::new(sandbox, control);
-        let (inputs, plans, surveyed, overfull, targets) = Default::default();
+        let (inputs, plans, surveyed, overfull, warned, targets) = Default::default();
         let tables = Tables::new(loader);
         let mut session = Session {
             text,
@@ -127,6 +129,7 @@ impl<'a> Session<'a> {
             plans,
             surveyed,
             overfull,
+            warned,
             tables,
             targets,
         };

@@ -63,6 +63,8 @@ impl Session<'_> {
         }
         let mut planner = Planner::new(self.text);
         let query = planner.add_query(query, offers, outputs)?;
+        let is_new = |warning: &&String| self.warned.borrow_mut().insert(warning.to_string());
+        query.warnings.iter().filter(is_new).for_each(|warning| self.console.warn(warning));
         Ok(Plan { step, job: planner.finish(), query })
     }
 

@@ -10,6 +10,7 @@ use crate::{
         ast::{self, Kind},
     },
 };
+use std::cell::RefCell;
 use weir_kernels::{
     functions::{can_cast, needs_zone},
     values::parse::{literal, literal_in},
@@ -41,6 +42,7 @@ pub struct Binder<'a> {
     pub messages: &'a weir_spec::Messages,
     pub context: &'a Context,
     pub bindings: &'a super::udf::Bindings,
+    pub warnings: &'a RefCell<Vec<String>>,
     pub aliases: Vec<Alias>,
     pub aggregates: Aggregates,
     pub windows: Vec<super::window::WindowUse>,
@@ -55,6 +57,7 @@ impl<'a> Binder<'a> {
         (fields, messages): (&'a [Field], &'a weir_spec::Messages),
         context: &'a Context,
         bindings: &'a super::udf::Bindings,
+        warnings: &'a RefCell<Vec<String>>,
     ) -> Binder<'a> {
         let (aliases, aggregates, windows) = Default::default();
         Binder {
@@ -64,6 +67,7 @@ impl<'a> Binder<'a> {
             messages,
             context,
             bindings,
+            warnings,
             aliases,
             aggregates,
             windows,

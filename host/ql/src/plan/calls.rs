@@ -78,6 +78,7 @@ impl Binder<'_> {
         if distinct || filtered {
             return Err(span.error(format!("`{name}` is not an aggregate, so it takes no `distinct` or `filter`")));
         }
+        self.warn_of_null(name, syntax, span);
         let is_interval = |arg: &ast::Expr| matches!(arg.kind, Kind::Interval { .. });
         match (name, syntax) {
             ("+" | "-", [time, interval]) if is_interval(interval) => self.shift(time, interval, name == "-", span),
@@ -123,6 +124,22 @@ impl Binder<'_> {
                 self.apply(name, args, span)
             }
         }
+    }
+
+    /// It is not refused, since it has its meaning in SQL.
+    fn warn_of_null(&self, operator: &str, syntax: &[ast::Expr], span: Span) {
+        let ("=" | "!=", [left, right]) = (operator, syntax) else { return };
+        let value = match (&left.kind, &right.kind) {
+            (Kind::Null, Kind::Null) => return,
+            (_, Kind::Null) => left,
+            (Kind::Null, _) => right,
+            _ => return,
+        };
+        let (written, value) = (self.quote(span), self.quote(value.span));
+        let test = if operator == "=" { "is null" } else { "is not null" };
+        let warning =
+            format!("`{written}` is never true, since a comparison with NULL is NULL; write `{value} {test}`");
+        self.warnings.borrow_mut().push(warning);
     }
 
     /// Calls an entry of the function table.

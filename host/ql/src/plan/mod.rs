@@ -44,6 +44,7 @@ use crate::{
 use bind::Binder;
 use relation::Relation;
 use scan::ScanPlan;
+use std::cell::RefCell;
 use weir_spec::{Declared, Expr, Job, Messages, Op, Pipeline, Sink, Source, Spelling, Stage, Target, Type};
 
 /// What a query gives, and what it needs.
@@ -53,6 +54,8 @@ pub struct Planned {
     pub needs: Vec<Needs>,
     /// Whether its rows come while the first input is still being read.
     pub streams: bool,
+    /// What is allowed, but was surely not meant.
+    pub warnings: Vec<String>,
 }
 
 /// Builds the job of one query, or of one survey.
@@ -64,12 +67,13 @@ pub struct Planner<'a> {
     /// For each input after the first, where it is joined and what names mean in it.
     joined: Vec<(Span, Context)>,
     bindings: udf::Bindings,
+    warnings: RefCell<Vec<String>>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(script: &'a str) -> Planner<'a> {
-        let (stages, scans, joined, bindings) = Default::default();
-        Planner { script, stages, scans, joined, bindings }
+        let (stages, scans, joined, bindings, warnings) = Default::default();
+        Planner { script, stages, scans, joined, bindings, warnings }
     }
 
     pub fn add_query(&mut self, query: &Query, inputs: Vec<Offer>, outputs: &[Output]) -> Result<Planned> {
@@ -92,6 +96,7 @@ impl<'a> Planner<'a> {
             columns: columns.into_iter().map(|(name, value)| (name, value.ty)).collect(),
             needs: self.scans.iter().map(|scan| scan.needs(pipelines(scan))).collect(),
             streams: pipelines(&self.scans[0]).iter().any(|pipeline| matches!(pipeline.target, Target::Output(_))),
+            warnings: self.warnings.take(),
         };
         self.scans.iter_mut().for_each(ScanPlan::check_all_columns);
         Ok(planned)
@@ -166,7 +171,7 @@ impl<'a> Planner<'a> {
         static NO_MESSAGES: Messages = Messages(Vec::new());
         let scan =
             self.scan_of(relation).map_or((&[][..], &NO_MESSAGES), |scan| (&scan.offered, &scan.schema.messages));
-        Binder::new(self.script, relation, scan, context, &self.bindings)
+        Binder::new(self.script, relation, scan, context, &self.bindings, &self.warnings)
     }
 
     fn add_stage(&mut self, source: Source) -> usize {
