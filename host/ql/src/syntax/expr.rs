@@ -57,7 +57,7 @@ fn name_node(name: Word) -> Expr {
 
 impl Parser<'_> {
     pub fn expr(&mut self) -> Result<Expr> {
-        self.above(Level::Lowest)
+        self.above(Level::Lowest).map_err(|error| self.or_spaced_name(error))
     }
 
     /// The next token as an expression of this kind.

@@ -7,6 +7,7 @@ mod lexer;
 pub mod outline;
 mod parser;
 mod query;
+mod spaces;
 mod statement;
 pub mod table;
 mod types;

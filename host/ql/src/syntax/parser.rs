@@ -40,9 +40,14 @@ impl<'a> Parser<'a> {
         token
     }
 
+    /// The last token taken is 1 behind.
+    pub fn behind(&self, distance: usize) -> Token<'a> {
+        self.tokens[self.at.saturating_sub(distance)]
+    }
+
     /// From `first` to the last token taken.
     pub fn since(&self, first: Span) -> Span {
-        first.to(self.tokens[self.at.saturating_sub(1)].span)
+        first.to(self.behind(1).span)
     }
 
     /// Whether these keywords or symbols, separated by spaces, come next.

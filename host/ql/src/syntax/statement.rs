@@ -58,8 +58,11 @@ impl Parser<'_> {
             }
             Statement::Query(_) if misspelt.is_some() => error.maybe_hint(misspelt),
             Statement::Query(query) if self.sees_unseparated_item(query) => {
-                error.hint(format!("put a comma before another column, or write `as {}` to name this one", found.text))
+                let hint = format!("put a comma before another column, or write `as {}` to name this one", found.text);
+                let or_one = self.spaced_name().map(|name| format!("; if it is one name, write {name}"));
+                error.hint(hint + &or_one.unwrap_or_default())
             }
+            Statement::Query(_) | Statement::Insert(..) | Statement::AddComputed(..) => self.or_spaced_name(error),
             _ => error,
         }
     }
