@@ -157,6 +157,7 @@ impl<'a> Binder<'a> {
             Kind::Star => {
                 Err(span.error("`*` cannot be used here").hint("it suits `Select *`, `Count *` and `count(*)`"))
             }
+            Kind::SideStar(side) => Err(span.error(format!("`{side}.*` can only follow `Select`, without `as`"))),
             Kind::Interval { .. } => Err(span.error("an interval can only be added to a time, or taken from one")),
             Kind::And | Kind::Or => {
                 let args = args.iter().map(|arg| self.condition(arg)).collect::<Result<_>>()?;

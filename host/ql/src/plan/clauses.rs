@@ -7,9 +7,10 @@ use super::{
     window::{WindowUse, forbid_window},
 };
 use crate::{
-    Result, Span,
+    Diagnostic, Result, Span,
     syntax::ast::{self, Item, Kind, Rows, Verb},
 };
+use std::collections::HashSet;
 use weir_spec::{Expr, SortOrder, fold_case};
 
 /// A query's clauses, bound. The stages after the first rewrite them to be about their own columns.
@@ -106,6 +107,10 @@ impl Binder<'_> {
         }
         for item in &query.items {
             let (span, is_star) = (item.expr.span, item.expr.kind == Kind::Star);
+            if let (Verb::Select { .. }, Kind::SideStar(side), None) = (verb, &item.expr.kind, &item.alias) {
+                self.add_side(side, span, clauses)?;
+                continue;
+            }
             let expr = match verb {
                 Verb::Select { .. } | Verb::MapReduce if is_star && item.alias.is_none() => {
                     for (name, expr) in self.all_columns(span)? {
@@ -157,10 +162,23 @@ impl Binder<'_> {
     fn all_columns(&self, span: Span) -> Result<Vec<(String, Expr)>> {
         let columns =
             self.relation.visible().map(|(name, expr)| Ok((name.into(), expr?.clone()))).collect::<Result<Vec<_>>>()?;
-        if columns.is_empty() {
-            return Err(span.error("there are no columns").hint("name an input that is not empty: Input \"file.csv\""));
+        if columns.is_empty() { Err(no_columns(span)) } else { Ok(columns) }
+    }
+
+    /// A column keeps its bare name, unless one that is already in the list has that.
+    fn add_side(&mut self, side: &str, span: Span, clauses: &mut Clauses) -> Result<()> {
+        let (relation, taken) = (self.relation, HashSet::<_>::from_iter(clauses.names.iter().map(|it| fold_case(it))));
+        let columns = relation.of_side(side).ok_or_else(|| {
+            span.error(format!("no side of this query is called `{side}`"))
+                .hint(format!("name one: from \"file.csv\" as {side}, or join \"file.csv\" as {side}"))
+                .maybe_hint(crate::did_you_mean(side, relation.side_names()))
+        })?;
+        let before = clauses.columns.len();
+        for (name, expr) in columns {
+            let name = if taken.contains(&fold_case(name)) { format!("{side}.{name}") } else { name.into() };
+            self.add_column(name, false, Arg { expr: expr?, span }, clauses);
         }
-        Ok(columns)
+        if clauses.columns.len() == before { Err(no_columns(span)) } else { Ok(()) }
     }
 
     fn add_column(&mut self, name: String, is_alias: bool, column: Arg, clauses: &mut Clauses) {
@@ -204,6 +222,10 @@ impl Binder<'_> {
             || syntax.span.error(format!("a number here picks a column, from 1 to {}", clauses.columns.len()));
         Ok(Arg { expr: column.ok_or_else(missing)?.expr.clone(), span: syntax.span })
     }
+}
+
+fn no_columns(span: Span) -> Diagnostic {
+    span.error("there are no columns").hint("name an input that is not empty: Input \"file.csv\"")
 }
 
 fn is_position(syntax: &ast::Expr) -> bool {

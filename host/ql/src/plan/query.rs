@@ -28,7 +28,7 @@ impl Planner<'_> {
             if let ast::Source::Query(inner) = &from.source {
                 input = self.query(inner, input, context)?.0;
             }
-            input.alias = from.alias.as_ref().map(|alias| alias.value.clone());
+            from.alias.iter().for_each(|alias| input.set_alias(&alias.value));
         }
         query.lateral_views.iter().try_for_each(|view| self.lateral_view(&mut input, view, context))?;
         self.joins(&mut input, query, context)?;

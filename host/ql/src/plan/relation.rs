@@ -17,9 +17,9 @@ pub struct Relation {
     /// The order of the rows depends on how the work was divided, as that of groups does.
     pub unordered: bool,
     /// What `from … as` calls it.
-    pub alias: Option<String>,
-    /// What `join … as` calls the sides.
-    pub(super) joined: Vec<String>,
+    pub(super) alias: Option<String>,
+    /// That side, and those that `join … as` has named.
+    pub(super) sides: Vec<Side>,
     pub(super) columns: Vec<Column>,
     pub(super) places: HashMap<String, Vec<usize>>,
 }
@@ -29,6 +29,12 @@ pub struct RightSide {
     pub rows: Relation,
     pub keys: Vec<Expr>,
     pub columns: Vec<(String, Expr)>,
+}
+
+pub(super) struct Side {
+    name: String,
+    /// What `name.*` gives: each column's name on its own side, and its place here.
+    columns: Vec<(String, usize)>,
 }
 
 pub(super) struct Column {
@@ -63,14 +69,35 @@ impl Relation {
         keys.extend(untied.into_iter().map(|value| SortKey { value, order: SortOrder::default() }));
     }
 
+    /// Names the columns so far as a side.
+    pub fn set_alias(&mut self, alias: &str) {
+        let shown = self.columns.iter().enumerate().filter(|(_, column)| !column.hidden);
+        let columns = shown.map(|(at, column)| (column.name.clone(), at)).collect();
+        self.sides.push(Side { name: alias.into(), columns });
+        self.alias = Some(alias.into());
+    }
+
+    fn side(&self, alias: &str) -> Option<&Side> {
+        self.sides.iter().find(|side| fold_case(&side.name) == fold_case(alias))
+    }
+
     pub fn has_side(&self, alias: &str) -> bool {
-        self.alias.iter().chain(&self.joined).any(|known| fold_case(known) == fold_case(alias))
+        self.side(alias).is_some()
+    }
+
+    pub fn side_names(&self) -> impl Iterator<Item = &str> {
+        self.sides.iter().map(|side| &side.name[..])
+    }
+
+    /// What `alias.*` gives, if there is such a side.
+    pub fn of_side(&self, alias: &str) -> Option<impl Iterator<Item = (&str, Result<Expr>)>> {
+        Some(self.side(alias)?.columns.iter().map(|(name, at)| (&name[..], self.columns[*at].expr.clone())))
     }
 
     /// Names a right side's columns as those that the next step will add, and gives them as the side has them. A bare
     /// name that one of the first `own` columns has stays theirs.
     pub fn add_side(&mut self, right: &Relation, alias: Option<&str>, own: usize) -> Result<Vec<(String, Expr)>> {
-        let mut columns = Vec::new();
+        let (mut columns, mut shown) = (Vec::new(), Vec::new());
         for (at, Column { name, expr, hidden }) in (self.generated..).zip(&right.columns) {
             let (expr, full_name) = (expr.clone()?, alias.map(|alias| format!("{alias}.{name}")));
             let added = || Ok(Expr::new(Op::Generated(at), Vec::new(), expr.ty.clone()));
@@ -78,12 +105,13 @@ impl Relation {
             if !is_taken || (full_name.is_none() && !hidden) {
                 self.push(Column { name: name.clone(), expr: added(), hidden: *hidden });
             }
-            if let Some(name) = full_name.clone() {
-                self.push(Column { name, expr: added(), hidden: *hidden || !is_taken });
+            if let Some(full_name) = full_name.clone() {
+                shown.extend((!hidden).then(|| (name.clone(), self.columns.len())));
+                self.push(Column { name: full_name, expr: added(), hidden: *hidden || !is_taken });
             }
             columns.push((full_name.unwrap_or(name.clone()), expr));
         }
-        self.joined.extend(alias.map(String::from));
+        self.sides.extend(alias.map(|alias| Side { name: alias.into(), columns: shown }));
         Ok(columns)
     }
 

@@ -92,7 +92,7 @@ impl Query {
 
     pub fn has_star(&self) -> bool {
         matches!(self.verb.value, Verb::Select { .. } | Verb::CountD)
-            && self.items.iter().any(|item| item.expr.kind == Kind::Star)
+            && self.items.iter().any(|item| matches!(item.expr.kind, Kind::Star | Kind::SideStar(_)))
     }
 
     /// Its own, and those of the queries inside it.
@@ -212,6 +212,8 @@ pub enum Kind {
     Null,
     Param(String),
     Star,
+    /// `a.*`: the columns of the side of this name.
+    SideStar(String),
     /// A function, or an operator by its name in the function table. With `filtered`, the last argument is the filter.
     Call {
         name: String,

@@ -183,7 +183,15 @@ impl Parser<'_> {
     }
 
     fn item(&mut self) -> Result<Item> {
-        let expr = if self.sees("*") { self.leaf(Kind::Star) } else { self.expr()? };
+        let expr = if self.sees("*") {
+            self.leaf(Kind::Star)
+        } else if self.ahead(1).is(".") && self.ahead(2).is("*") {
+            let side = self.simple_name()?;
+            self.expect(". *")?;
+            self.node(side.span, Kind::SideStar(side.value), Vec::new())?
+        } else {
+            self.expr()?
+        };
         Ok(Item { expr, alias: self.alias()? })
     }
 
