@@ -63,7 +63,8 @@ fn a_format_that_cannot_hold_the_result_is_refused() {
     let result = result_of(&acme, "Select 1 as a, lpad('', 40000, 'x') as a");
     acme.get(&format!("{result}?format=json")).assert_is(400, &["two columns are called `a`"]);
     acme.get(&format!("{result}?format=xlsx")).assert_is(400, &["32,767"]);
-    acme.get(&format!("{result}?format=pdf")).assert_is(400, &["`csv`"]);
+    acme.get(&format!("{result}?format=pdf")).assert_is(400, &["cannot be downloaded as `pdf`", "`csv`"]);
+    acme.get(&format!("{result}?format=parquet")).assert_is(400, &["tofile", "/v1/files/result.parquet"]);
 }
 
 #[test]

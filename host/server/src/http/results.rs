@@ -16,7 +16,10 @@ use axum::{
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
-use serde::Deserialize;
+use serde::{
+    Deserialize,
+    de::value::{self, StrDeserializer},
+};
 use utoipa::IntoParams;
 
 const MOST_ROWS: usize = 10_000;
@@ -43,8 +46,19 @@ async fn kept(caller: &Caller, Which { id, n }: &Which) -> Result<Kept> {
 #[into_params(parameter_in = Query)]
 pub struct Download {
     /// CSV unless given.
-    #[param(inline)]
-    format: Option<Format>,
+    #[param(value_type = Option<Format>, inline)]
+    format: Option<String>,
+}
+
+fn format_named(name: &str) -> Result<Format> {
+    Format::deserialize(StrDeserializer::<value::Error>::new(name)).map_err(|_| {
+        let hint = match name {
+            "parquet" => "end the query with tofile \"result.parquet\", and download /v1/files/result.parquet",
+            _ => "the formats are `csv`, `tsv`, `json`, `jsonl`, `markdown`, `xlsx` and `cells`",
+        };
+        let message = format!("a printed result cannot be downloaded as `{}`", weir_spec::excerpt(name.as_bytes()));
+        Refusal::new(StatusCode::BAD_REQUEST, message).hint(hint)
+    })
 }
 
 /// Download a result
@@ -62,6 +76,7 @@ pub async fn download_result(
     Path(which): Path<Which>,
     Query(Download { format }): Query<Download>,
 ) -> Result<Response> {
+    let format = format.as_deref().map(format_named).transpose()?;
     let kept = kept(&caller, &which).await?;
     let format = if kept.printed.kind == PrintedKind::Value { Format::Json } else { format.unwrap_or_default() };
     let (extension, media_type) = match format {
