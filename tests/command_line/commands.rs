@@ -146,6 +146,7 @@ fn completions_and_man_pages_cover_the_commands_that_people_run() {
     }
     folder.weir(&["man", "pages"]).printed();
     assert!(folder.read("pages/weir.1").contains("explain") && folder.read("pages/weir-run.1").contains("Spark"));
+    assert!(folder.read("pages/weir-tenant-add.1").contains(r"weir tenant add\fR [OPTIONS] \-\-data <DIR> <NAME>"));
     assert!(folder.files().keys().all(|name| !name.contains("worker") && !name.contains("admit")));
     folder.weir(&["man", "pages/weir.1"]).assert_ends(2, &["cannot write to pages/weir.1"]);
 }
