@@ -27,6 +27,16 @@ test("a column that is spelled in its own way gets the summary of its type", asy
   await expect(analyst.editor).toContainText("sum(cost)");
 });
 
+test("a click on a column keeps the options that were typed for its file", async ({ analyst }) => {
+  const options = "with (null = ('none', ')'), comment = 'x')";
+  await analyst.upload({ "marks.csv": "app,n\nweb,1\nweb,2\nxmpp,9\nweb,3\nweb,4\n" });
+  await analyst.open("marks.csv");
+  await analyst.run(`Input 'marks.csv' ${options}; Count *`);
+  await analyst.open("app");
+  await expect(analyst.editor).toContainText(`Input "marks.csv" ${options}`);
+  await analyst.expectRows([["web", "4"]]);
+});
+
 test("a dropped file is uploaded, and replacing or deleting one asks first", async ({ analyst, page }) => {
   const dataTransfer = await page.evaluateHandle(() => {
     const transfer = new DataTransfer();

@@ -1,9 +1,10 @@
 import { TextCursorInput } from "lucide-preact";
 import type { Column, FileSource } from "../api/types";
+import { script } from "../editor/draft";
 import { openAndRun } from "../editor/open";
 import { insertAtCursor } from "../editor/view";
 import { quoteName } from "../ql/quote";
-import { type Source, summary } from "../ql/starters";
+import { asReadIn, type Source, summary } from "../ql/starters";
 import { IconButton } from "../ui/IconButton";
 import { useLoaded } from "../ui/useLoaded";
 import { columnsOf, edition } from "./catalog";
@@ -18,7 +19,7 @@ export function Columns({ source, columns }: { source: Source; columns: Column[]
             type="button"
             class="name"
             title={[`${column.name}: ${column.description || column.type}`, "Click for a summary"].join("\n")}
-            onClick={() => openAndRun(summary(source, column, columns))}
+            onClick={() => openAndRun(summary(asReadIn(script.value, source), column, columns))}
           >
             <span class="clipped">{column.name}</span>
           </button>

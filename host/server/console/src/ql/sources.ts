@@ -1,7 +1,7 @@
 // What a script reads, as far as its tokens tell. It need only be right enough to suggest columns.
 
 import type { FileSource } from "../api/types";
-import { is, type Token, unquoted } from "./tokens";
+import { is, type Token, tokensOf, unquoted, withoutComments } from "./tokens";
 
 const READERS = ["input", "from", "join", "describe"];
 
@@ -47,3 +47,20 @@ export const namesAfter = (tokens: Token[], ...words: string[]) =>
   tokens
     .filter((token, at) => (token.kind === "word" || token.kind === "name") && is(tokens[at - 1], ...words))
     .map(unquoted);
+
+/** The `with (…)` that a script has after a path in quotes, just as it was typed. */
+export function optionsAfter(script: string, quotedPath: string) {
+  const tokens = withoutComments(tokensOf(script));
+  const [path] = tokensOf(quotedPath).map(unquoted);
+  const first = tokens.findLastIndex((token, at) => {
+    const before = tokens[at - 1];
+    return is(token, "with") && before?.kind === "text" && unquoted(before) === path && isPathAt(tokens, at - 1);
+  });
+  if (first < 0) return undefined;
+  let depth = 0;
+  for (const token of tokens.slice(first + 1)) {
+    depth += Number(is(token, "(")) - Number(is(token, ")"));
+    if (depth <= 0) return is(token, ")") ? script.slice(tokens[first]?.from, token.to) : undefined;
+  }
+  return undefined;
+}

@@ -2,9 +2,11 @@
 
 import type { Column, Entry, FileSource } from "../api/types";
 import { quoteName, quotePath } from "./quote";
+import { optionsAfter } from "./sources";
 import { isMeasure, isTime, typeName } from "./types";
 
-export type Source = FileSource | { table: string };
+/** `options` is a whole `with (…)`, which stands in place of the one for the format. */
+export type Source = (FileSource & { options?: string }) | { table: string };
 
 const stem = (name: string) => name.replace(/\.(gz|zst)$/, "").replace(/\.[^.]*$/, "");
 
@@ -14,11 +16,15 @@ export function sourceFor({ name, path }: Entry, siblings: Entry[]): FileSource 
   return { path, columns, format: !columns && /access[._-]log/i.test(name) ? "combined" : undefined };
 }
 
+/** The source with the options that a script gives it. */
+export const asReadIn = (text: string, source: Source): Source =>
+  "table" in source ? source : { ...source, options: optionsAfter(text, quotePath(source.path)) };
+
 function script(source: Source, head: string, ...clauses: string[]) {
   if ("table" in source) return `${[head, `from ${quoteName(source.table)}`, ...clauses].join("\n  ")}\n`;
   const layout = source.columns ? `ResetColumn ${quotePath(source.columns)}\n` : "";
-  const options = source.format ? ` with (format = '${source.format}')` : "";
-  return `${layout}Input ${quotePath(source.path)}${options}\n\n${[head, ...clauses].join("\n  ")}\n`;
+  const options = source.options ?? (source.format && `with (format = '${source.format}')`);
+  return `${layout}Input ${quotePath(source.path)}${options ? ` ${options}` : ""}\n\n${[head, ...clauses].join("\n  ")}\n`;
 }
 
 export const preview = (source: Source) => script(source, "Select *", "limit 100");
