@@ -1,4 +1,4 @@
-//! Measures a server of its own under load: `cargo bench --bench load [-- SECONDS]`. It reads `/proc`, so it needs Linux.
+//! Measures a server of its own under load: `cargo xtask bench load [SECONDS]`. It reads `/proc`, so it needs Linux.
 
 #![expect(dead_code, reason = "the tests' helpers offer more than this uses")]
 
@@ -45,14 +45,15 @@ fn main() {
     }
     let time = Duration::from_secs(env::args().find_map(|argument| argument.parse().ok()).unwrap_or(30));
     let server = Server::with(&["--memory", SERVER_MEMORY]);
-    println!("{} cores, --memory {SERVER_MEMORY}, {time:?} each", thread::available_parallelism().unwrap());
+    println!("{} cores, --memory {SERVER_MEMORY}, {time:?} each\n", thread::available_parallelism().unwrap());
+    println!("| | jobs a second | median | 99th percentile | most memory |\n| --- | --- | --- | --- | --- |");
 
     let analyst = Analyst::new(&server, 0);
-    measure("one tenant alone", &server, time, |until| analyst.work(until));
+    measure("one tenant, a job at a time", &server, time, |until| analyst.work(until));
 
     let flooder = flooder(&server);
     let mut flood = Default::default();
-    measure("beside a flood", &server, time, |until| {
+    measure("the same, beside the flood", &server, time, |until| {
         thread::scope(|scope| {
             let jobs = scope.spawn(|| flood_with_jobs(&flooder, until));
             let uploads = [(); 2].map(|()| scope.spawn(|| flood_with_uploads(&server, &flooder, until)));
@@ -61,16 +62,17 @@ fn main() {
             times
         })
     });
-    println!("  the flood: {} uploaded, and its jobs ended so:", ByteSize(flood.1));
-    flood.0.iter().for_each(|(outcome, count)| println!("  {count:6} {outcome}"));
 
     let analysts: Vec<_> = (1..=TENANTS).map(|number| Analyst::new(&server, number)).collect();
-    measure(&format!("{TENANTS} tenants at once"), &server, time, |until| {
+    measure(&format!("{TENANTS} tenants, a job at a time each"), &server, time, |until| {
         thread::scope(|scope| {
             let each: Vec<_> = analysts.iter().map(|analyst| scope.spawn(move || analyst.work(until))).collect();
             each.into_iter().flat_map(|times| times.join().unwrap()).collect()
         })
     });
+
+    println!("\nThe flood uploaded {}, and its jobs ended so:", ByteSize(flood.1));
+    flood.0.iter().for_each(|(outcome, count)| println!("{count:6} {outcome}"));
 }
 
 /// A tenant whose data, and so whose answer, is unlike any other's.
@@ -153,14 +155,9 @@ fn measure(title: &str, server: &Server, time: Duration, work: impl FnOnce(Insta
         (work(began + time), peak.join().unwrap().unwrap_or_default())
     });
     times.sort();
-    let [median, tail, worst] =
-        [50, 99, 100].map(|percent| times[(times.len() * percent).div_ceil(100) - 1].as_millis());
-    println!(
-        "{title}: {} right answers, {:.0} a second; median {median} ms, 99th percentile {tail} ms, worst {worst} ms; {} at most",
-        times.len(),
-        times.len() as f64 / time.as_secs_f64(),
-        ByteSize(peak)
-    );
+    let [median, tail] = [50, 99].map(|percent| times[(times.len() * percent).div_ceil(100) - 1].as_millis());
+    let rate = times.len() as f64 / time.as_secs_f64();
+    println!("| {title} | {rate:.0} | {median} ms | {tail} ms | {} MiB |", peak >> 20);
 }
 
 /// The bytes of a process and all below it. Pages that they share are counted for each.

@@ -23,7 +23,7 @@ def difference(ours: pl.DataFrame, theirs: pl.DataFrame, query: Case) -> str | N
         return "weir's answer is empty, so the case shows nothing"
     if ours.shape != theirs.shape:
         return f"weir has {ours.shape} rows and columns, and this has {theirs.shape}"
-    theirs = pl.DataFrame(column.alias(name) for column, name in zip(theirs, ours.columns, strict=True))
+    theirs = theirs.rename(dict(zip(theirs.columns, ours.columns, strict=True)))
     inexact = [name for name in ours.columns if ours[name].dtype.is_float() or theirs[name].dtype.is_float()]
     if query.tolerance > Case.tolerance:
         inexact = ours.columns[1:]

@@ -30,6 +30,8 @@ class Case:
     ordered: bool = False
     tolerance: float = 1e-9  # relative; if it is wider than this, it holds for integers too, but for the first column
     tiny: bool = False  # runs on the data of the warm-up, to time the start
+    once: bool = False  # is too long to repeat, or to gain by a warm-up
+    memory_limit: str = ""  # weir's
     charted: bool = False
 
     @property

@@ -40,10 +40,11 @@ class Bench:
         with tempfile.TemporaryDirectory(dir=data.root) as scratch:
             names = [name for name in ("weir", *case.beside) if name in self.engines]
             tasks = {name: Task(case, data, Path(scratch) / str(number)) for number, name in enumerate(names)}
-            # A run on tiny data loads libraries and compiles components.
-            self.take_turns({name: replace(task, data=self.tiny_data) for name, task in tasks.items()}, result)
-            result.runs.clear()
-            for _ in range(self.runs * 5 if case.tiny else self.runs):
+            if not case.once:
+                # A run on tiny data loads libraries and compiles components.
+                self.take_turns({name: replace(task, data=self.tiny_data) for name, task in tasks.items()}, result)
+                result.forget_runs()
+            for _ in range(1 if case.once else self.runs * 5 if case.tiny else self.runs):
                 self.take_turns({name: task for name, task in tasks.items() if is_racing(name, result)}, result)
             if "weir" in result.runs:
                 self.check({name: tasks[name] for name in result.runs}, result)
@@ -54,8 +55,7 @@ class Bench:
             shutil.rmtree(task.folder, ignore_errors=True)
             task.folder.mkdir()
             try:
-                seconds = self.engines[name].time(task)
-                result.runs.setdefault(name, []).append(seconds)
+                result.add(name, self.engines[name].time(task))
             except (TimeoutError, RuntimeError) as error:
                 (result.stopped if isinstance(error, TimeoutError) else result.faults)[name] = str(error)
                 result.runs.pop(name, None)

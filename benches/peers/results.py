@@ -5,6 +5,8 @@ import statistics
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from engines.task import Cost
+
 
 def is_peer(engine: str) -> bool:
     return not engine.startswith("weir")
@@ -22,6 +24,17 @@ class Result:
     runs: dict[str, list[float]] = field(default_factory=dict)  # each engine's seconds
     stopped: dict[str, str] = field(default_factory=dict)  # peers that ran out of time
     faults: dict[str, str] = field(default_factory=dict)  # engines that failed, or whose answer is not weir's
+    cpu_seconds: dict[str, list[float]] = field(default_factory=dict)  # of the engines that tell
+    mebibytes: dict[str, list[float]] = field(default_factory=dict)  # their peak memory
+
+    def add(self, engine: str, cost: Cost) -> None:
+        figures = (self.runs, cost.seconds), (self.cpu_seconds, cost.cpu_seconds), (self.mebibytes, cost.mebibytes)
+        for kept, figure in figures:
+            if figure is not None:
+                kept.setdefault(engine, []).append(figure)
+
+    def forget_runs(self) -> None:
+        self.runs, self.cpu_seconds, self.mebibytes = {}, {}, {}
 
     @property
     def seconds(self) -> dict[str, float]:

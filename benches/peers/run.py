@@ -13,13 +13,14 @@ from pathlib import Path
 import chart
 import tables
 from case import Case
+from engines import services
 from engines.roster import engines
 from engines.task import Task
 from engines.weir import Weir
 from inputs import Data
 from measure import TINY_ROWS, Bench
 from results import Sitting, is_peer
-from suites import CASES, SUITES
+from suites import BY_DEFAULT, CASES, NEED_SERVICES, SUITES
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
 
@@ -30,7 +31,8 @@ def parse_options() -> argparse.Namespace:
 
     parser = argparse.ArgumentParser(prog="cargo xtask bench", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", metavar="SUITE|CASE", help=f"what to run; by default all of {', '.join(SUITES)}")
+    suites = f"by default {', '.join(BY_DEFAULT)}; there are also {' and '.join(NEED_SERVICES)}, and `load` on its own"
+    add("names", nargs="*", metavar="SUITE|CASE", help=f"what to run: {suites}")
     add("--list", action="store_true", help="list the cases")
     add("--weir", type=path, default=TARGET / "release/weir", metavar="FILE", help="the binary to time")
     add("--data", type=path, default=TARGET / "bench/data", metavar="DIR", help="where the inputs are made and kept")
@@ -57,8 +59,7 @@ def parse_options() -> argparse.Namespace:
 
 def choose(names: list[str]) -> dict[str, list[Case]]:
     chosen = {
-        suite: [case for case in cases if not names or suite in names or case.name in names]
-        for suite, cases in SUITES.items()
+        suite: [case for case in cases if suite in names or case.name in names] for suite, cases in SUITES.items()
     }
     return {suite: cases for suite, cases in chosen.items() if cases}
 
@@ -105,10 +106,10 @@ def measure(bench: Bench, suites: dict[str, list[Case]], options: argparse.Names
 
 def main() -> int:
     options = parse_options()
-    suites = choose(options.names)
+    suites = choose(options.names or (list(SUITES) if options.list or options.from_json else BY_DEFAULT))
     cases = [case for cases in suites.values() for case in cases]
     if options.list:
-        print("\n".join(f"{suite:10} {case.name:20} {case.title}" for suite in suites for case in suites[suite]))
+        print("\n".join(f"{suite:10} {case.name:24} {case.title}" for suite in suites for case in suites[suite]))
         return 0
     if options.scripts:
         write_scripts(prepare(options, cases), cases, options.scripts)
@@ -117,6 +118,8 @@ def main() -> int:
         sitting = Sitting.load(options.from_json)
         sitting.results = [result for result in sitting.results if result.name in {case.name for case in cases}]
     else:
+        if any(suite in NEED_SERVICES for suite in suites):
+            services.restart_beside_them()
         sitting = measure(prepare(options, cases), suites, options)
     print(tables.report(sitting))
     if options.chart:

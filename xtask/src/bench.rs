@@ -1,10 +1,10 @@
-//! Gets weir and its peers ready, and runs `benches/peers/run.py`.
+//! Gets weir and its peers ready, and runs `benches/peers/run.py`; or runs `benches/load.rs`.
 
 use crate::{
-    commands::{self, output_of},
+    commands::{self, output_of, status_of},
     root,
 };
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use std::{
     path::PathBuf,
     process::{Command, ExitCode},
@@ -19,8 +19,12 @@ pub fn run(arguments: &[&str]) -> Result<ExitCode> {
     if !arguments.iter().any(|argument| ["-h", "--help"].contains(argument)) {
         command.arg("--weir").arg(commands::weir(weir)?);
     }
-    let status = command.status().with_context(|| format!("cannot run {}", python.display()))?;
-    Ok(status.code().map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
+    status_of(&mut command)
+}
+
+pub fn load(arguments: &[&str]) -> Result<ExitCode> {
+    let bench = ["bench", "--locked", "--package", "weir", "--bench", "load", "--"];
+    status_of(Command::new(env!("CARGO")).current_dir(root()).args(bench).args(arguments))
 }
 
 /// Removes `NAME VALUE` or `NAME=VALUE`, and gives the value.

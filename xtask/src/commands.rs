@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::{
     path::PathBuf,
-    process::{Command, Stdio},
+    process::{Command, ExitCode, Stdio},
 };
 
 /// What the command prints, if it succeeds. Its errors go to the terminal.
@@ -14,6 +14,12 @@ pub fn output_of(command: &mut Command) -> Result<String> {
     let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run {program}"))?;
     ensure!(output.status.success(), "{program} failed");
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// Runs the command on this terminal, and gives its status.
+pub fn status_of(command: &mut Command) -> Result<ExitCode> {
+    let status = command.status().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    Ok(status.code().map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
 }
 
 pub fn cargo(arguments: &[&str]) -> Result<String> {

@@ -1,6 +1,6 @@
-//! Real MinIO, HDFS and Spark on loopback, for the tests that need them.
+//! Real MinIO, HDFS and Spark on loopback, for the tests and benchmarks that need them.
 
-use crate::root;
+use crate::{commands::status_of, root};
 use anyhow::{Context, Result, bail, ensure};
 use std::{
     env,
@@ -48,8 +48,7 @@ pub fn run(program: &str, arguments: &[&str]) -> Result<ExitCode> {
         // Each `spark-submit` starts this cluster for itself: two executors in processes of their own.
         ("WEIR_TEST_SPARK", "local-cluster[2,1,1024]"),
     ]);
-    let status = command.status().with_context(|| format!("cannot run {program}"))?;
-    Ok(status.code().map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
+    status_of(&mut command)
 }
 
 fn install(home: &Path) -> Result<()> {

@@ -1,11 +1,12 @@
 """The example functions as components. Those in Python and JavaScript are built as a user builds them."""
 
 import shutil
-import subprocess
 import sys
 import tempfile
 from functools import cache
 from pathlib import Path
+
+from engines.commands import output_of
 
 EXAMPLES = Path(__file__).resolve().parents[3] / "examples/udf"
 PROJECTS = {
@@ -25,14 +26,8 @@ def component(weir: Path, language: str, example: str, folder: Path) -> Path:
         return built
     print(f"building {built}", file=sys.stderr)
     with tempfile.TemporaryDirectory() as project:
-        run([weir, "udf", "new", project, "--lang", language], project)
+        output_of([weir, "udf", "new", project, "--lang", language], project)
         shutil.copy(source, project)
-        run(["sh", "-c", install], project)
-        run([weir, "udf", "build", project, "-o", built], project)
+        output_of(["sh", "-c", install], project)
+        output_of([weir, "udf", "build", project, "-o", built], project)
     return built
-
-
-def run(command: list[str | Path], folder: str) -> None:
-    outcome = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    if outcome.returncode:
-        raise RuntimeError(f"cannot build the functions: {outcome.stderr.strip()}")

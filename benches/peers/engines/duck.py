@@ -53,6 +53,15 @@ def library() -> Callable[[Task], object]:
     return on(connect())
 
 
+def within_limit() -> Callable[[Task], object]:
+    def run(task: Task) -> None:
+        # A database cannot change its folder for scratch files once it has used one.
+        with connect(memory_limit=task.case.memory_limit, temp_directory=str(task.folder / "scratch")) as database:
+            database.execute(statements(task))
+
+    return run
+
+
 def command() -> Callable[[Task], object]:
     # The package's own launcher would add the start of Python.
     binary = str(files("duckdb_cli") / "duckdb")
@@ -79,8 +88,8 @@ def with_arrow_functions() -> Callable[[Task], object]:
     return on(database)
 
 
-def connect() -> duckdb.DuckDBPyConnection:
-    database = duckdb.connect(config={"autoinstall_known_extensions": False})
+def connect(**settings: str) -> duckdb.DuckDBPyConnection:
+    database = duckdb.connect(config={"autoinstall_known_extensions": False, **settings})
     database.execute("set timezone = 'UTC'; set enable_progress_bar = false")
     # DuckDB takes a CSV file without a sample for a short one, and would try every pair of an ASOF join.
     database.execute("set asof_loop_join_threshold = 0")

@@ -9,7 +9,7 @@ from multiprocessing.process import BaseProcess
 
 from suites import CASES
 
-from engines.task import Task
+from engines.task import Cost, Task
 
 
 class Peer:
@@ -25,7 +25,7 @@ class Peer:
         theirs.close()
         return process, ours
 
-    def time(self, task: Task) -> float:
+    def time(self, task: Task) -> Cost:
         process, pipe = self.running or self.start()
         self.running = None
         try:
@@ -38,7 +38,7 @@ class Peer:
         except (EOFError, ConnectionError):
             raise RuntimeError("its process failed; standard error says why") from None
         self.running = process, pipe
-        return seconds
+        return Cost(seconds)
 
 
 def serve(module: str, opener: str, pipe: Connection) -> None:

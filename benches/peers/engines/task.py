@@ -20,6 +20,13 @@ class Task:
         return [(query, self.folder / f"{query.name}.{query.writes}") for query in self.case.queries]
 
 
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float | None = None
+    mebibytes: float | None = None  # of memory, at the peak
+
+
 class Engine(Protocol):
-    def time(self, task: Task) -> float:
-        """Writes the answers, and gives the seconds that this took."""
+    def time(self, task: Task) -> Cost:
+        """Writes the answers, and gives what this took."""

@@ -1,6 +1,7 @@
 """weir, as a whole process."""
 
-import subprocess
+import re
+import resource
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +10,9 @@ from case import with_scans
 from inputs import Data
 from inputs.source import PROTO, Source
 
+from engines.commands import output_of
 from engines.components import component
-from engines.task import Task
+from engines.task import Cost, Task
 
 TYPES = {
     "String": "string",
@@ -22,6 +24,8 @@ TYPES = {
     "Datetime": "timestamp",
 }
 USAGE = f"proto = '{PROTO}', message = 'Usage'"
+MEBIBYTES = {"MiB": 1, "GiB": 1024}
+PEAK = re.compile(rf"^memory +([\d.]+) ({'|'.join(MEBIBYTES)})", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -30,22 +34,26 @@ class Weir:
     language: str = "rust"  # of users' functions; if empty, plain QL takes their place
     infers: bool = False
 
-    def time(self, task: Task) -> float:
+    def time(self, task: Task) -> Cost:
         script = task.folder / "script.ql"
         script.write_text(self.script(task))
-        start = time.perf_counter()
-        self.run(script)
-        return time.perf_counter() - start
+        cpu_before, start = children_cpu_seconds(), time.perf_counter()
+        stats = self.execute(script, task)
+        seconds, cpu_seconds = time.perf_counter() - start, children_cpu_seconds() - cpu_before
+        # The system's figure for a child would be at least the memory of this process, from which it was forked.
+        peak = PEAK.search(stats)
+        return Cost(seconds, cpu_seconds, float(peak[1]) * MEBIBYTES[peak[2]] if peak else None)
 
-    def run(self, *arguments: str | Path) -> None:
-        outcome = subprocess.run(
-            [self.binary, "run", "--quiet", *arguments], capture_output=True, text=True, check=False
-        )
-        if outcome.returncode:
-            raise RuntimeError(outcome.stderr.strip() or f"status {outcome.returncode}")
+    def execute(self, script: Path, task: Task) -> str:
+        return self.run(script)
+
+    def run(self, *arguments: str | Path, **variables: str) -> str:
+        return output_of([self.binary, "run", "--quiet", "--stats", *arguments], variables=variables).stderr
 
     def script(self, task: Task) -> str:
         lines = []
+        if task.case.memory_limit:
+            lines += [f"Set memory_limit = {task.case.memory_limit}", f"Set scratch = '{task.folder}'"]
         if task.case.component and self.language:
             lines.append(f"LoadUdf '{component(self.binary, self.language, task.case.component, task.data.root)}'")
         for query, path in task.outputs:
@@ -67,7 +75,10 @@ class Weir:
             fields = enumerate(source.spell_types(TYPES).items())
             columns.write_text("".join(f"{index}, {name}, , {kind}\n" for index, (name, kind) in fields))
             options.append(f"columns = '{columns}'")
-        return f"'{data.path(source)}'" + (f" with ({', '.join(options)})" if options else "")
+        return f"'{self.locate(source, data)}'" + (f" with ({', '.join(options)})" if options else "")
+
+    def locate(self, source: Source, data: Data) -> str:
+        return str(data.path(source))
 
     def decode(self, path: Path) -> Path:
         """Turns an answer in protobuf, or a warehouse, into Parquet."""
@@ -76,3 +87,8 @@ class Weir:
         settings = ["--set", f"warehouse={path}"] if path.is_dir() else []
         self.run(*settings, "-e", f"Select * from {source} tofile '{parquet}'")
         return parquet
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

@@ -22,6 +22,9 @@ SOURCES = {
         Source("flows_fifth.csv", traffic.flows, 0.2),
         Source("flows_gzip", traffic.flows, 0.5, parts=4),
         Source("flows_one_gzip", traffic.flows, 0.3, parts=1),
+        Source("flows_tenfold", traffic.flows, 1, copies=10),
+        Source("small_files", traffic.flows, 0.02, parts=10_000),
+        Source("small_files_fourfold", traffic.flows, 0.08, parts=40_000),
         Source("flows_json.jsonl", traffic.flows, 0.35),
         Source("cells.csv", traffic.cells, 0),
         Source("subscribers.csv", traffic.subscribers, 0.1),
@@ -43,6 +46,10 @@ SOURCES = {
         Source("readings.csv", extremes.readings, 0.6),
         Source("objects.csv", extremes.objects, 0.4),
         Source("wide.csv", extremes.wide, 0.1),
+        Source("widest.csv", extremes.widest, 0.004),
+        Source("widest_fourfold.csv", extremes.widest, 0.016),
+        Source("tokens.csv", extremes.tokens, 1),
+        Source("tokens_fourfold.csv", extremes.tokens, 4),
         Log("zeek.log", logs.zeek, 0.6, delimiter="\t", null="-", preamble=logs.ZEEK_HEAD, options="format = 'zeek'"),
         Log("combined.log", logs.combined, 0.4, delimiter=" ", options="format = 'combined'"),
         Log("hive.txt", traffic.flows, 0.6, delimiter="\x01", null="\\N", declared=True, options="format = 'hive'"),
@@ -72,10 +79,10 @@ class Data:
         return self.folder / source.file
 
     def glob(self, source: Source) -> Path:
-        return self.path(source) / "*.gz" if source.parts else self.path(source)
+        return self.path(source) / "*" if source.is_folder else self.path(source)
 
     def files(self, source: Source) -> list[Path]:
-        return sorted(self.path(source).iterdir()) if source.parts else [self.path(source)]
+        return sorted(self.path(source).iterdir()) if source.is_folder else [self.path(source)]
 
     def make_missing(self, sources: Iterable[Source]) -> None:
         missing = sorted({source.name for source in sources if not self.path(source).exists()})

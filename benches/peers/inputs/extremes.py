@@ -26,6 +26,15 @@ def objects(draw: Draw) -> pl.DataFrame:
     )
 
 
+def tokens(draw: Draw) -> pl.DataFrame:
+    """Short texts that all differ."""
+    return pl.select(realm=1, token=pl.format("t{}", scatter(draw.serial(), 10**10)), uses=draw.uniform(0, 1000))
+
+
+def widest(draw: Draw) -> pl.DataFrame:
+    return pl.select(id=scatter(draw.serial(), 10**9), **{f"f{n}": draw.uniform(0, 1000) for n in range(1, 2000)})
+
+
 def wide(draw: Draw) -> pl.DataFrame:
     kinds = (
         lambda: draw.popular(1000),

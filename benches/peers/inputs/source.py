@@ -23,6 +23,7 @@ class Source:
     table: Callable[[Draw], pl.DataFrame]
     share: float  # of --rows
     parts: int = 0  # if any, `file` is a folder of that many gzip files
+    copies: int = 0  # if any, `file` is a folder of that many hard links to one file
     delimiter: str = ","
     line_end: str = "\n"
     quotes: Literal["necessary", "non_numeric", "never"] = "necessary"
@@ -39,6 +40,10 @@ class Source:
     @property
     def format(self) -> str:
         return {".jsonl": "jsonl", ".pb": "pb"}.get(Path(self.file).suffix, "csv")
+
+    @property
+    def is_folder(self) -> bool:
+        return bool(self.parts or self.copies)
 
     @cached_property
     def sample(self) -> pl.DataFrame:
@@ -61,6 +66,12 @@ class Source:
                 text = io.BytesIO()
                 self.write_text(part, text)
                 (path / f"{number}.csv.gz").write_bytes(gzip.compress(text.getbuffer(), compresslevel=4, mtime=0))
+        elif self.copies:
+            path.mkdir()
+            with (path / "0.csv").open("wb") as file:
+                self.write_text(table, file)
+            for number in range(1, self.copies):
+                (path / f"{number}.csv").hardlink_to(path / "0.csv")
         else:
             path.write_text(self.preamble)
             with path.open("ab") as file:

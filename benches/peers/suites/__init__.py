@@ -1,6 +1,6 @@
 """Every case, by suite and by name."""
 
-from suites import aggregates, awkward, formats, joins, scalars, text, udf, windows
+from suites import aggregates, awkward, formats, joins, running, scalars, text, udf, windows
 
 SUITES = {
     "text": text.CASES,
@@ -9,5 +9,13 @@ SUITES = {
     "functions": scalars.CASES + aggregates.CASES,
     "joins": joins.CASES + windows.CASES,
     "udf": udf.CASES,
+    "interfaces": running.INTERFACES,
+    "memory": running.MEMORY,
+    "spilling": running.SPILLING,
+    "shapes": running.SHAPES,
+    "storage": running.STORAGE,
+    "spark": running.SPARK,
 }
+NEED_SERVICES = ("storage", "spark")
+BY_DEFAULT = [suite for suite in SUITES if suite not in NEED_SERVICES]
 CASES = {case.name: case for cases in SUITES.values() for case in cases}
