@@ -1,8 +1,7 @@
 //! Undoes compression and text encodings.
 
-use crate::{input::is_changed, is_outage, space};
+use crate::{gunzip::GzipReader, input::is_changed, is_outage, space};
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
-use flate2::bufread::GzDecoder;
 use std::{
     io::{self, BufRead, BufReader, Cursor, Read},
     path::Path,
@@ -59,7 +58,7 @@ impl Packing {
 
     fn unpack(self, stream: Stream) -> io::Result<Stream> {
         Ok(match self {
-            Packing::Gzip => Box::new(Unpacked("gzip", GzipMembers(Some(GzDecoder::new(buffered(stream)))))),
+            Packing::Gzip => Box::new(Unpacked("gzip", GzipReader::new(buffered(stream)))),
             Packing::Zstd => Box::new(Unpacked("zstd", zstd::Decoder::with_buffer(buffered(stream))?)),
         })
     }
@@ -124,27 +123,6 @@ pub fn decoded(stream: Stream, name: &str, reading: Reading) -> io::Result<(Stre
             Ok((Box::new(transcoder), false))
         }
         _ => Ok((stream, !packed)),
-    }
-}
-
-/// Like `MultiGzDecoder`, but takes the zeros that tapes and block copies pad a file with.
-struct GzipMembers(Option<GzDecoder<BufReader<Stream>>>);
-
-impl Read for GzipMembers {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = &mut self.0 {
-            let len = member.read(out)?;
-            if len > 0 || out.is_empty() {
-                return Ok(len);
-            }
-            let mut rest = self.0.take().expect("it was just read").into_inner();
-            if rest.fill_buf()?.first().is_some_and(|&byte| byte != 0) {
-                self.0 = Some(GzDecoder::new(rest));
-            } else if rest.bytes().find(|byte| !matches!(byte, Ok(0))).transpose()?.is_some() {
-                return Err(io::Error::other("more follows a run of zeros"));
-            }
-        }
-        Ok(0)
     }
 }
 

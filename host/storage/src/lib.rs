@@ -6,6 +6,7 @@ mod decode;
 mod files;
 mod find;
 mod folder_name;
+mod gunzip;
 mod gzip;
 mod input;
 mod lease;

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Result,
-    script::{Output, PartitionKey, Place},
+    script::{Output, PartitionKey, Place, check_names_differ},
 };
 use weir_spec::{Encoding, Expr, Kind, Messages, Op, Sink, Type, Value, Zone, fold_case};
 
@@ -65,11 +65,7 @@ impl Planner<'_> {
 }
 
 fn record(columns: Columns) -> Result<Expr> {
-    let mut names = std::collections::HashSet::new();
-    if let Some((name, _)) = columns.iter().find(|(name, _)| !names.insert(name)) {
-        return Err(Diagnostic::new(format!("two columns are called `{name}`, and this format keeps them by name"))
-            .hint("tell them apart with `as`"));
-    }
+    check_names_differ(&columns)?;
     let ty = Type::Struct(columns.iter().map(|(name, value)| (name.clone(), value.ty.clone())).collect());
     Ok(Expr::new(Op::Pack, columns.into_iter().map(|(_, value)| value).collect(), ty))
 }
