@@ -185,3 +185,12 @@ fn each_group_is_in_one_part_of_a_folder() {
     let answer: String = (0..50).map(|key| format!("{key},20\n")).collect();
     assert_eq!((parts.len(), sorted_lines(&parts.concat())), (4, sorted_lines(&answer)));
 }
+
+#[test]
+fn a_large_file_is_replaced_whole() {
+    let rows = numbers(700_000);
+    let folder = Folder::new().with("in.csv", &rows).with("out.csv", vec![b'x'; 20 << 20]);
+    assert_eq!(folder.run("Select * from 'in.csv' tofile 'out.csv'").printed(), "");
+    assert!(folder.read("out.csv") == rows);
+    assert_eq!(folder.names(), ["in.csv", "out.csv"]);
+}

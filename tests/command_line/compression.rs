@@ -37,6 +37,19 @@ fn compression_is_known_by_content_in_folders_and_pipes() {
 }
 
 #[test]
+fn many_small_gzip_files_take_no_more_memory_than_plain_ones() {
+    let mebibytes = |content: Vec<u8>| {
+        let folder = (0..4000).fold(Folder::new(), |folder, at| folder.with(&format!("logs/{at}"), &content));
+        let outcome = folder.weir(&["run", "--stats", "--set", "threads=2", "-e", "Count * as n from 'logs'"]);
+        assert_eq!(outcome.printed(), "n\n40000\n");
+        let peak = outcome.stderr.lines().find_map(|line| line.strip_prefix("memory")?.strip_suffix("MiB at most"));
+        peak.unwrap().trim().parse::<f64>().unwrap()
+    };
+    let (packed, plain) = (mebibytes(gzip(&numbers(10))), mebibytes(numbers(10).into()));
+    assert!(packed < plain + 16.0, "{packed} MiB against {plain}");
+}
+
+#[test]
 fn the_extension_compresses_an_output() {
     let text = numbers(1000);
     let folder = Folder::new().with("n.csv", &text);

@@ -2,6 +2,8 @@
 
 mod find;
 pub mod hidden;
+mod replaced;
+mod sink;
 pub mod staged;
 
 pub use find::find;

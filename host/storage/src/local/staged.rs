@@ -2,11 +2,14 @@
 
 use super::{
     hidden::{Hidden, unless_ending},
-    if_present, sync_folders,
+    if_present,
+    replaced::Replaced,
+    sink::FileSink,
+    sync_folders,
 };
 use crate::{
     Location, space,
-    space::{Opening, for_a_tenant, keep_up_with_disk},
+    space::{Opening, for_a_tenant},
     staged::{SUCCESS, check_earlier_result, wrong_kind},
     unique_name,
     writer::Sink,
@@ -15,15 +18,11 @@ use cap_std::fs::MetadataExt;
 use rustix::fs::RenameFlags;
 use std::{
     ffi::OsString,
-    fs::{File, Permissions},
-    io::{self, BufWriter, Write},
+    fs::Permissions,
+    io::{self, Write},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
-
-const WRITE_BEHIND: u64 = 4 << 20;
-/// Writes of this size, at multiples of it, let the system cache a file in large pages, which saves it a third of the work.
-const LOT: usize = 256 << 10;
 
 pub fn check_replaceable(target: &Path, is_folder: bool) -> io::Result<()> {
     space().check_writable(target)?;
@@ -93,13 +92,8 @@ impl Staged {
     pub fn sink(&mut self, part_extension: &str) -> io::Result<Box<dyn Sink>> {
         let path = self.next_path(part_extension);
         let file = space().file(&path, if self.parts.is_some() { Opening::CreateNew } else { Opening::Write })?;
-        let target = Target { file, written: 0, started: space().is_file(&self.target).then_some(0) };
         // Whoever reads a pipe should not wait for a lot to fill.
-        Ok(if self.hidden.is_some() {
-            Box::new(InLots(BufWriter::with_capacity(LOT, target)))
-        } else {
-            Box::new(target)
-        })
+        Ok(if self.hidden.is_some() { Box::new(FileSink::new(file, &self.target)) } else { Box::new(file) })
     }
 
     pub fn seal(&self) -> io::Result<()> {
@@ -113,6 +107,7 @@ impl Staged {
     pub fn commit(self) -> io::Result<()> {
         let Some(hidden) = &self.hidden else { return Ok(()) };
         check_replaceable(&self.target, self.parts.is_some())?;
+        let replaced = Replaced::hold(&self.target);
         unless_ending(|_| {
             if self.parts.is_none() || !space().is_folder(&self.target) {
                 self.target.parent().map_or(Ok(()), |folder| space().make_folders(folder))?;
@@ -121,61 +116,7 @@ impl Staged {
             // The old result takes the hidden name, and goes when this is dropped.
             space().rename(hidden.path(), &self.target, RenameFlags::EXCHANGE)
         })?;
+        let _ = replaced.map(Replaced::release);
         for_a_tenant(|| sync_folders([&*self.target]))
-    }
-}
-
-/// Before a file replaces another, the system starts writing all of it to disk. If that is started as the bytes come,
-/// it overlaps the job and does not follow it.
-struct Target {
-    file: File,
-    written: u64,
-    /// How far writing to disk has been started, if it is to be.
-    started: Option<u64>,
-}
-
-impl Write for Target {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let len = self.file.write(bytes)?;
-        keep_up_with_disk(&self.file, self.written..self.written + len as u64)?;
-        self.written += len as u64;
-        if let Some(started) = self.started.as_mut().filter(|started| self.written - **started >= WRITE_BEHIND) {
-            // It is only advice, and pages that are not yet on disk stay in the cache.
-            #[cfg(target_os = "linux")]
-            let _ =
-                rustix::fs::fadvise(&self.file, *started, WRITE_BEHIND.try_into().ok(), rustix::fs::Advice::DontNeed);
-            *started += WRITE_BEHIND;
-        }
-        Ok(len)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Sink for Target {
-    fn finish(self: Box<Self>) -> io::Result<()> {
-        for_a_tenant(|| self.file.sync_data())
-    }
-}
-
-/// Fills its buffer to the brim before it writes.
-struct InLots(BufWriter<Target>);
-
-impl Write for InLots {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let room = LOT - self.0.buffer().len() % LOT;
-        self.0.write(&bytes[..bytes.len().min(room)])
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Sink for InLots {
-    fn finish(self: Box<Self>) -> io::Result<()> {
-        Box::new(self.0.into_inner()?).finish()
     }
 }
