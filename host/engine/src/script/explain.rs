@@ -50,7 +50,7 @@ impl Session<'_> {
                     let explained = self.explain_statements(&members);
                     (members, explained)
                 } else {
-                    self.explain_scan(index)?
+                    self.explain_scan(index, &covered)?
                 };
                 jobs.push(explained);
                 covered.extend(members);
@@ -78,9 +78,9 @@ impl Session<'_> {
     }
 
     /// Also gives the steps that share the scan.
-    fn explain_scan(&mut self, first: usize) -> Result<(Vec<usize>, Explained)> {
+    fn explain_scan(&mut self, first: usize, done: &[usize]) -> Result<(Vec<usize>, Explained)> {
         let inputs = self.open(first)?;
-        let plans = self.sharing_scan(first, &inputs)?;
+        let plans = self.sharing_scan(first, &inputs, done)?;
         let members: Vec<_> = plans.iter().map(|plan| plan.step).collect();
         let (explained, job) = (self.explain_statements(&members), share_scan(plans.iter().map(|plan| &plan.job)));
         let files = self.files_of(&job, &plans[0], &inputs)?;

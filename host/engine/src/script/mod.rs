@@ -67,8 +67,8 @@ pub struct Session<'a> {
     console: &'a dyn Console,
     /// Inputs by their identity, and by the last step before them that changes what they hold.
     inputs: HashMap<(*const Input, Option<usize>), Arc<OpenInput>>,
-    /// The plans that the check has made and that will still hold at their turn, by step.
-    plans: HashMap<usize, Rc<Plan>>,
+    /// The plans that the check has made and that will still hold at their turn, by step. A survey takes its steps' away.
+    plans: RefCell<HashMap<usize, Rc<Plan>>>,
     /// The schemas that surveys have settled, by step and input.
     surveyed: RefCell<HashMap<(usize, usize), Schema>>,
     /// The steps that have a join whose right side was larger than it looked.
@@ -172,7 +172,7 @@ impl<'a> Session<'a> {
                 if self.hands_over_output(&plan).is_none() {
                     self.loader.bind(&plan.job.udfs, &step.settings)?;
                 }
-                self.plans.extend((!step.uses_table()).then_some((index, plan)));
+                self.plans.borrow_mut().extend((!step.uses_table()).then_some((index, plan)));
                 Ok(())
             }
             Action::Describe(_) => self.describe(index).map(drop),

@@ -36,7 +36,8 @@ impl Session<'_> {
     }
 
     pub(super) fn plan_for_turn(&self, step: usize, inputs: &Inputs) -> Result<Rc<Plan>> {
-        self.plans.get(&step).cloned().map_or_else(|| self.plan(step, inputs), Ok)
+        let kept = self.plans.borrow().get(&step).cloned();
+        kept.map_or_else(|| self.plan(step, inputs), Ok)
     }
 
     /// The whole input is searched before a key is called unknown, or a value ambiguous.

@@ -40,8 +40,9 @@ impl Session<'_> {
         [first].into_iter().chain((first + 1..self.steps.len()).filter(is_alike)).collect()
     }
 
-    /// The plans of those of them that need the same files, and nothing else that a step in between writes.
-    pub(super) fn sharing_scan(&self, first: usize, inputs: &Inputs) -> Result<Vec<Rc<Plan>>> {
+    /// The plans of those of them that need the same files, and nothing else that a step in between writes. Those
+    /// that are `done` have shared an earlier one.
+    pub(super) fn sharing_scan(&self, first: usize, inputs: &Inputs, done: &[usize]) -> Result<Vec<Rc<Plan>>> {
         let needs = |plan: &Plan| {
             let read = Read::all(plan.step, inputs).next();
             let files = read.map(|read| self.selected(read, plan.query.needs.first())).transpose()?;
@@ -51,8 +52,9 @@ impl Session<'_> {
         };
         let lead = self.plan_for_turn(first, inputs)?;
         let wanted = needs(&lead)?;
+        let others = self.may_share_scan(first).into_iter().skip(1).filter(|step| !done.contains(step));
         // One that cannot be planned fails when its own turn comes.
-        let others = self.may_share_scan(first).into_iter().skip(1).flat_map(|step| self.plan_for_turn(step, inputs));
+        let others = others.flat_map(|step| self.plan_for_turn(step, inputs));
         Ok([lead].into_iter().chain(others.filter(|plan| needs(plan).is_ok_and(|own| own == wanted))).collect())
     }
 }

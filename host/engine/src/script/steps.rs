@@ -56,7 +56,8 @@ impl<'a> Session<'a> {
         for index in 0..self.steps.len() {
             let span = self.steps[index].span;
             if !staged.contains_key(&index) {
-                staged.extend(self.stage(index, changed).map_err(|error| error.at(span))?);
+                let done = Vec::from_iter(staged.keys().copied());
+                staged.extend(self.stage(index, &done, changed).map_err(|error| error.at(span))?);
             }
             self.workers.control.check()?;
             let step = &self.steps[index];
@@ -92,10 +93,10 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Does the work of a step, and of those that share its scan.
-    fn stage(&mut self, index: usize, changed: &mut Changed) -> Result<Vec<(usize, Vec<Output<'a>>)>> {
+    /// Does the work of a step, and of those that share its scan and are not `done`.
+    fn stage(&mut self, index: usize, done: &[usize], changed: &mut Changed) -> Result<Vec<(usize, Vec<Output<'a>>)>> {
         let (names, rows): (&[&str], Vec<Vec<String>>) = match &self.steps[index].action {
-            Action::Query(_) => return self.stage_queries(index),
+            Action::Query(_) => return self.stage_queries(index, done),
             Action::SaveLayout(columns) => {
                 let mut output = self.output(&self.steps[index].outputs[0], &Vec::new())?;
                 output.write(0, &[], column_file::write(columns).into_bytes(), 0)?;
@@ -141,13 +142,13 @@ impl<'a> Session<'a> {
         output.seal(1).map(|()| vec![(index, vec![output])])
     }
 
-    fn stage_queries(&mut self, first: usize) -> Result<Vec<(usize, Vec<Output<'a>>)>> {
+    fn stage_queries(&mut self, first: usize, done: &[usize]) -> Result<Vec<(usize, Vec<Output<'a>>)>> {
         let inputs = self.open(first)?;
         for index in self.may_share_scan(first) {
             self.find_target(index)?;
         }
         self.workers.control.within(self.steps[first].settings.timeout, || {
-            let mut plans = self.sharing_scan(first, &inputs)?;
+            let mut plans = self.sharing_scan(first, &inputs, done)?;
             let outputs = self.scan(&mut plans, &inputs)?;
             Ok(plans.iter().map(|plan| plan.step).zip(outputs).collect())
         })

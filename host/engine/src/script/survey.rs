@@ -85,6 +85,7 @@ impl Session<'_> {
             true => sample.with_all_keys(schema, found.0.remove(0))?,
             false => sample.widened(schema, &columns, found.0),
         };
+        self.plans.borrow_mut().retain(|step, _| !steps.contains(step));
         self.surveyed.borrow_mut().extend(steps.iter().map(|&step| ((step, read.at), widened.clone())));
         Ok(widened.columns != schema.columns)
     }
