@@ -108,7 +108,7 @@ impl Binder<'_> {
         for item in &query.items {
             let (span, is_star) = (item.expr.span, item.expr.kind == Kind::Star);
             if let (Verb::Select { .. }, Kind::SideStar(side), None) = (verb, &item.expr.kind, &item.alias) {
-                self.add_side(side, span, clauses)?;
+                self.list_side(side, span, clauses)?;
                 continue;
             }
             let expr = match verb {
@@ -165,8 +165,8 @@ impl Binder<'_> {
         if columns.is_empty() { Err(no_columns(span)) } else { Ok(columns) }
     }
 
-    /// A column keeps its bare name, unless one that is already in the list has that.
-    fn add_side(&mut self, side: &str, span: Span, clauses: &mut Clauses) -> Result<()> {
+    /// A column keeps its bare name, unless one that is already in the list has that. `order by` knows it by that name.
+    fn list_side(&mut self, side: &str, span: Span, clauses: &mut Clauses) -> Result<()> {
         let (relation, taken) = (self.relation, HashSet::<_>::from_iter(clauses.names.iter().map(|it| fold_case(it))));
         let columns = relation.of_side(side).ok_or_else(|| {
             span.error(format!("no side of this query is called `{side}`"))
@@ -176,7 +176,7 @@ impl Binder<'_> {
         let before = clauses.columns.len();
         for (name, expr) in columns {
             let name = if taken.contains(&fold_case(name)) { format!("{side}.{name}") } else { name.into() };
-            self.add_column(name, false, Arg { expr: expr?, span }, clauses);
+            self.add_column(name, true, Arg { expr: expr?, span }, clauses);
         }
         if clauses.columns.len() == before { Err(no_columns(span)) } else { Ok(()) }
     }

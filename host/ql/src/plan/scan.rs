@@ -64,7 +64,6 @@ impl ScanPlan {
 
     /// `pipelines` are those of the scan's stage.
     pub fn needs(&self, pipelines: &[Pipeline]) -> Needs {
-        let used = || self.fields.iter();
         let column = |field: &Field| if let Origin::Column(column) = field.origin { Some(column) } else { None };
         let is_typed = |field: &&Field| {
             column(field)
@@ -72,9 +71,12 @@ impl ScanPlan {
         };
         let has_whole_struct = |field: &Field| field.ty.is_nested() && field.part.holds_whole_struct(&field.ty);
         Needs {
-            reads: used().filter_map(column).collect(),
-            typed: used().filter(is_typed).filter_map(column).collect(),
-            takes_all_keys: used().any(|field| has_whole_struct(field) || matches!(field.origin, Origin::KnownKeys(_))),
+            reads: self.fields.iter().filter_map(column).collect(),
+            typed: self.fields.iter().filter(is_typed).filter_map(column).collect(),
+            takes_all_keys: self
+                .fields
+                .iter()
+                .any(|field| has_whole_struct(field) || matches!(field.origin, Origin::KnownKeys(_))),
             file_filter: pruning::file_filter(pipelines, &self.fields, &self.schema),
         }
     }

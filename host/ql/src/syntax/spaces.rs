@@ -8,7 +8,8 @@ use super::{
 use crate::Diagnostic;
 
 fn is_plain_word(token: &Token) -> bool {
-    token.class == Class::Word && !KEYWORDS.split_whitespace().any(|keyword| token.is(keyword))
+    // `select` begins a query where none may stand.
+    token.class == Class::Word && !KEYWORDS.split_whitespace().chain(["select"]).any(|keyword| token.is(keyword))
 }
 
 impl Parser<'_> {
