@@ -3,7 +3,10 @@
 
 #![no_main]
 
-use prost_reflect::{DynamicMessage, prost::Message};
+use prost_reflect::{
+    DynamicMessage,
+    prost::{Message, encoding},
+};
 use serde_json::Value;
 use weir_fuzz::{file::File, reading::Row, script::RECORD};
 use weir_spec::{Format, Framing};
@@ -12,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some(mut file) = File::open("in.pb", data) else { return };
     let Format::Protobuf(framing) = file.format else { return };
     let reading = file.read();
-    if framing != Framing::Single {
+    if framing != Framing::Single || has_mistyped_map(file.body) {
         return;
     }
     let Ok(record) = DynamicMessage::decode(RECORD.clone(), file.body) else { return };
@@ -28,4 +31,15 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 /// Parsed, since a map's entries are rewritten in any order.
 fn values(row: &Row) -> impl Iterator<Item = Option<Value>> {
     row.values.iter().map(|value| serde_json::from_str(value.as_ref()?).ok())
+}
+
+/// Such a field is an unknown one to protobuf and to weir, but `prost-reflect` reads it as the map's entry.
+fn has_mistyped_map(mut rest: &[u8]) -> bool {
+    while let Ok((number, wire)) = encoding::decode_key(&mut rest) {
+        if RECORD.get_field(number).is_some_and(|field| field.is_map()) && wire != encoding::WireType::LengthDelimited {
+            return true;
+        }
+        let _ = encoding::skip_field(wire, number, &mut rest, encoding::DecodeContext::default());
+    }
+    false
 }

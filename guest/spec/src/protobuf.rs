@@ -130,9 +130,19 @@ impl Message {
 impl Messages {
     /// The record's type. A message is `json` where it recurs, and below the depth that keeps the type a workable size.
     pub fn record_type(&self) -> Type {
+        self.deep_type(0)
+    }
+
+    /// The same for a field that is a map.
+    pub fn map_type(&self, map: &MessageField) -> Type {
+        let part = |field: &MessageField| field.kind.message().map_or(field.kind.ty(), |inner| self.deep_type(inner));
+        Type::Map(Box::new([0, 1].map(|at| part(&self.entry(map)[at]))))
+    }
+
+    fn deep_type(&self, message: usize) -> Type {
         const MOST_FIELDS: usize = 20_000;
-        let within = |depth| self.struct_type(0, depth, &mut Vec::new(), &mut { MOST_FIELDS });
-        (1..=24).rev().find_map(within).unwrap_or_else(|| self.shallow_type(0))
+        let within = |depth| self.struct_type(message, depth, &mut Vec::new(), &mut { MOST_FIELDS });
+        (1..=24).rev().find_map(within).unwrap_or_else(|| self.shallow_type(message))
     }
 
     /// A message as a struct, in which other messages are `json`.

@@ -250,7 +250,6 @@ impl<'a> Reading<'a> {
         let needed = request.declared.iter().map(|column| column.index + 1).fold(1, usize::max);
         match verdict {
             Verdict::Row if layout.pattern.is_some() || options.format == Some(FormatName::Lines) => layout.width = 1,
-            Verdict::Row if options.format == Some(FormatName::Combined) => layout.width = self.width.max(preset.width),
             Verdict::Row if preset.width > 0 => layout.width = preset.width,
             // With nothing to go by, the scan is left to report the first record.
             Verdict::Row if table.is_empty() => layout.width = needed,
@@ -274,6 +273,12 @@ impl<'a> Reading<'a> {
                 layout.header = if first.fields.len() > 1 { first.text.to_vec() } else { Vec::new() };
                 sniffed.header = Some(Header { names, guessed: verdict == Verdict::Guess });
             }
+        }
+        // A preset finds its columns by their places, whatever a line that is taken for a header has.
+        if options.format == Some(FormatName::Combined) {
+            layout.width = self.width.max(preset.width);
+        } else if !sniffed.columns.is_empty() && preset.width > 0 {
+            layout.width = preset.width;
         }
         let own_names: Vec<_> = sniffed.columns.iter().map(|column| column.name.clone()).chain(names).collect();
         if !own_names.is_empty()

@@ -3,7 +3,7 @@
 use super::{Call, Function, Kernel, by_row, doc, identity, kernel, map, text_by_row};
 use crate::{
     Result,
-    column::{Column, List, RowBuilder, Scalar, Span, Values, positions},
+    column::{Column, List, RowBuilder, Scalar, Span, Texts, Values, positions},
     json,
     values::{
         clock::Clock,
@@ -56,8 +56,15 @@ fn misfit(text: &[u8], to: &Type) -> Fault {
     Fault::new(format!("cannot cast \"{}\" to {to}", excerpt(text))).hint("take a sign or a unit away first: replace(x, '$', '');\nor, if such values may be lost, try_cast gives NULL for them")
 }
 
-/// A nested value is cast by way of JSON, in which times are local. In an hour that the zone repeats that would lose
-/// which one it is, so each timestamp that is to stay one is first made text that names UTC.
+/// JSON that reads as the type `to` in the clock's zone, which is how nested values are cast.
+pub fn json_for(column: &Rc<Column>, from: &Type, to: &Type, clock: &Clock) -> Texts {
+    let (column, from) =
+        if clock.is_utc() { (column.clone(), from.clone()) } else { with_times_pinned(column, from, to) };
+    json::to_json(&clock.readings(&column, &from), &from)
+}
+
+/// Local time does not tell which pass of a repeated hour is meant, so each timestamp that is to stay one is made text
+/// that names UTC.
 fn with_times_pinned(column: &Rc<Column>, from: &Type, to: &Type) -> (Rc<Column>, Type) {
     let (values, ty) = match (from, to) {
         _ if !from.holds(&Type::Timestamp) || !to.holds(&Type::Timestamp) => return (column.clone(), from.clone()),
@@ -124,12 +131,11 @@ fn prepare(call: &Call, must_fit: bool) -> Result<Kernel> {
             };
             Ok(Column::of_texts(texts.with_spans(texts.spans.iter().enumerate().map(kept).collect()), nulls))
         }),
-        (_, Type::Json) if from != Type::String => kernel(move |args| {
-            Ok(Column::of_texts(json::to_json(&clock.readings(&args[0], &from), &from), args[0].nulls.clone()))
-        }),
+        (_, Type::Json) if from != Type::String => {
+            kernel(move |args| Ok(Column::of_texts(json_for(&args[0], &from, &to, &clock), args[0].nulls.clone())))
+        }
         _ if to != Type::String && (from == Type::Json || from.is_nested()) => kernel(move |args| {
-            let (pinned, from) = with_times_pinned(&args[0], &from, if zone.is_utc() { &Type::Null } else { &to });
-            let texts = json::to_json(&clock.readings(&pinned, &from), &from);
+            let texts = json_for(&args[0], &from, &to, &clock);
             let (column, bad) = json::parse_in(&texts, args[0].nulls.as_deref(), &to, &zone);
             bad.iter().position(|&bad| bad && must_fit).map_or(Ok(column), |row| Err(misfit(texts.get(row), &to)))
         }),

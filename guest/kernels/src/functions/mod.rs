@@ -19,7 +19,7 @@ mod time_text;
 mod url;
 
 pub use aggregates::{AGGREGATES, AggregateFunction, Feed};
-pub use cast::{can_cast, try_cast};
+pub use cast::{can_cast, json_for, try_cast};
 pub use pattern::regex;
 
 use crate::{

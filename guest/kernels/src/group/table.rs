@@ -131,7 +131,7 @@ impl KeyTable {
     /// Leaves out the rows that have no guess and would have had room in the slots that were looked at.
     #[inline(never)]
     fn maybe_further(&self, rows: Vec<u32>, hashes: &[u32], guesses: &[u32]) -> Vec<u32> {
-        let (slots, mask) = (&self.slots[..], self.slots.len() - NEAR);
+        let (slots, mask) = (&self.slots[..], home_mask(&self.slots));
         let is_open = |&row: &u32| {
             let home = simd::item(hashes, row as usize) as usize & mask;
             let are_full = (simd::item(slots, home) != 0) & (simd::item(slots, home + 1) != 0);
@@ -148,7 +148,7 @@ impl KeyTable {
     /// for many slots at once.
     #[inline(never)]
     fn first_guesses(&self, hashes: &[u32]) -> Vec<u32> {
-        let (slots, mask) = (&self.slots[..], self.slots.len() - NEAR);
+        let (slots, mask) = (&self.slots[..], home_mask(&self.slots));
         let guess = |&hash: &u32| {
             let number_in = |slot: u64| if (slot >> 32) as u32 == hash { slot as u32 } else { 0 };
             let home = hash as usize & mask;
@@ -202,6 +202,12 @@ impl KeyTable {
     }
 }
 
+/// The bits of a hash that give its first slot.
+#[inline(always)]
+fn home_mask(slots: &[u64]) -> usize {
+    slots.len() - NEAR
+}
+
 /// Reads a byte in each cache line of the guessed keys, so that the processor waits for many of them at once.
 #[inline(never)]
 fn fetch(bytes: &[u8], keys: &[Span], guesses: &[u32], longest: usize) {
@@ -218,16 +224,17 @@ fn fetch(bytes: &[u8], keys: &[Span], guesses: &[u32], longest: usize) {
 /// rows in `added`, and gives their count. Which of the slots it is takes no branch, which could not be predicted.
 #[inline(never)]
 fn add_while_new(slots: &mut [u64], hashes: &[u32], rows: &[u32], held: usize, added: &mut [u32]) -> usize {
-    let mask = slots.len() - NEAR;
+    let mask = home_mask(slots);
     for (count, (&row, added)) in rows.iter().zip(added).enumerate() {
         let hash = simd::item(hashes, row as usize);
         let near = simd::array_mut::<NEAR, _>(slots, hash as usize & mask);
         let [first, second]: [u32x4; 2] = cast(*near);
         // A bit for each half of a slot: the low half if it is empty, and the high half if it has this hash.
         let wanted: u32x4 = cast([u64::from(hash) << 32; 2]);
-        let half =
-            (first.simd_eq(wanted).to_bitmask() | second.simd_eq(wanted).to_bitmask() << 4 | 1 << 9).trailing_zeros();
-        if half % 2 == 1 {
+        let half = (first.simd_eq(wanted).to_bitmask() | second.simd_eq(wanted).to_bitmask() << 4).trailing_zeros();
+        // An even bit among the eight.
+        let is_empty = half & !0b110 == 0;
+        if !is_empty {
             return count;
         }
         (near[half as usize / 2 % NEAR], *added) = (u64::from(hash) << 32 | (held + count + 1) as u64, row);
@@ -238,7 +245,7 @@ fn add_while_new(slots: &mut [u64], hashes: &[u32], rows: &[u32], held: usize, a
 /// The number of the key with this hash, or the empty slot where it belongs.
 #[inline(always)]
 fn probe(slots: &[u64], hash: u32, is_key: impl Fn(usize) -> bool) -> Result<u32, usize> {
-    let mut at = hash as usize & (slots.len() - NEAR);
+    let mut at = hash as usize & home_mask(slots);
     loop {
         match simd::item(slots, at) {
             0 => return Err(at),

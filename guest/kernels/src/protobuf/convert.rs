@@ -2,7 +2,7 @@
 
 use crate::{
     Result,
-    column::{Column, Values, positions},
+    column::{Column, Texts, Values, positions},
     functions, json,
     values::{
         parse::{Mode, Parser},
@@ -71,12 +71,12 @@ fn from_json(field: &MessageField, column: &Column, ty: &Type) -> Result<Column>
 }
 
 /// JSON as an array or a map of JSON values.
-pub fn lists(field: &MessageField, column: &Column) -> Result<(Column, Type)> {
+pub fn lists(field: &MessageField, texts: Texts) -> Result<(Column, Type)> {
     let is_map = field.label == Label::Map;
     let ty = if is_map { Type::Map(Box::new([Type::String, Type::Json])) } else { Type::Array(Box::new(Type::Json)) };
-    let mut lists = from_json(field, column, &ty)?;
+    let mut lists = from_json(field, &Column::of_texts(texts, None), &ty)?;
     if is_map {
-        // An entry cannot hold `null`.
+        // A struct has every key in every row.
         let values = &lists.list().items.fields()[1];
         let present: Vec<_> = (0..values.rows() as u32).filter(|&item| !values.is_null(item as usize)).collect();
         lists.values = Values::List(lists.list().keep_items(&present));

@@ -9,8 +9,9 @@ use super::{
 use crate::{
     Result,
     column::{Buffer, Column, List, RowBuilder, Span, Texts, TextsBuilder},
+    functions::json_for,
     simd,
-    values::{render::render, time::SECOND},
+    values::{clock::Clock, render::render, time::SECOND},
 };
 use std::rc::Rc;
 use weir_spec::{Fault, Framing, Kind, LONGEST_RECORD, Label, MessageField, Messages, Type, UTC, Zone, excerpt};
@@ -88,18 +89,9 @@ impl Encoder<'_> {
         }
         let fields =
             matched.iter().map(|(field, values, ty)| self.field(field, values, ty)).collect::<Result<Vec<_>>>()?;
-        Ok(joined(rows, &fields))
-    }
-
-    /// A struct's fields as the entries of a map, but for those that are NULL.
-    fn entries(self, map: &MessageField, column: &Column, parts: &[(String, Type)]) -> Result<Texts> {
-        let entry = |(at, (name, ty)): (usize, &(String, Type))| {
-            let (rows, value) = (column.rows(), column.field(at));
-            let (key, absent) = (Column::of_texts(Texts::repeat(name.as_bytes(), rows), None), value.nulls.clone());
-            let entry = Column::of_fields(rows, vec![Rc::new(key), value], absent);
-            self.values(map, &Rc::new(entry), &Type::Map(Box::new([Type::String, ty.clone()])).item(), true)
-        };
-        Ok(joined(column.rows(), &parts.iter().enumerate().map(entry).collect::<Result<Vec<_>>>()?))
+        let mut bodies = RowBuilder::new(rows, 0, fields.iter());
+        fields.iter().for_each(|field| bodies.push_texts(field, |bytes| bytes, b""));
+        Ok(bodies.finish())
     }
 
     /// Each row's bytes for the field, tags and all.
@@ -111,9 +103,8 @@ impl Encoder<'_> {
             Type::Array(_) if !is_map => ty.item(),
             Type::Map(_) if is_map => ty.item(),
             // Objects of JSON files are inferred as structs.
-            Type::Struct(parts) if is_map => return self.entries(field, column, parts),
-            Type::Json => {
-                let (lists, ty) = lists(field, column)?;
+            Type::Json | Type::Struct(_) if is_map || *ty == Type::Json => {
+                let (lists, ty) = lists(field, self.as_json(field, column, ty))?;
                 return self.field(field, &Rc::new(lists), &ty);
             }
             _ => return Err(unfit(field, ty.a()).hint(format!("it is {}", if is_map { "a map" } else { "repeated" }))),
@@ -126,6 +117,13 @@ impl Encoder<'_> {
         let packed = field.label == Label::Repeated { packed: true };
         let items = self.values(field, &list.items, &item, !packed)?;
         Ok(runs(field, &list, &items, packed, &kept, column.rows()))
+    }
+
+    fn as_json(self, field: &MessageField, column: &Rc<Column>, ty: &Type) -> Texts {
+        // Only times depend on the type that is wanted, which is slow to work out.
+        let has_local_times = ty.holds(&Type::Timestamp) && !self.zone.is_utc();
+        let wanted = if has_local_times { self.messages.map_type(field) } else { Type::Json };
+        json_for(column, ty, &wanted, &Clock::new(self.zone))
     }
 
     /// One value a row; nothing for a NULL, or for a zero that is implied.
@@ -195,12 +193,6 @@ impl Encoder<'_> {
             }
         }
     }
-}
-
-fn joined(rows: usize, fields: &[Texts]) -> Texts {
-    let mut bodies = RowBuilder::new(rows, 0, fields.iter());
-    fields.iter().for_each(|field| bodies.push_texts(field, |bytes| bytes, b""));
-    bodies.finish()
 }
 
 /// Each row's items end to end.
