@@ -3,6 +3,7 @@
 use super::{
     Planner,
     bind::{convert, in_zone},
+    place_in,
     relation::Relation,
 };
 use crate::{Result, Span};
@@ -84,11 +85,7 @@ impl Aggregates {
     }
 
     fn add(&mut self, used: Use, ty: Type) -> Expr {
-        let index = self.0.iter().position(|known| *known == used).unwrap_or_else(|| {
-            self.0.push(used);
-            self.0.len() - 1
-        });
-        Expr::column(PLACEHOLDER + index, ty)
+        Expr::column(PLACEHOLDER + place_in(&mut self.0, used), ty)
     }
 
     pub fn count_if(&mut self, argument: Expr) -> Expr {

@@ -8,6 +8,7 @@ use super::{
     aggregate::{Aggregates, Use, always, has_aggregate},
     bind::{Alias, Arg, Binder},
     clauses::Clauses,
+    place_in,
     relation::{Relation, RightSide},
     shipment::Shipment,
 };
@@ -73,8 +74,7 @@ impl Division {
         let ordered = if let Function::Whole(_) = function { &[] } else { &self.order[..] };
         let (keys, order): (Vec<_>, _) = ordered.iter().cloned().unzip();
         let used = WindowUse { function, partition: self.partition.len(), order };
-        let at = windows.iter().position(|known| *known == used).unwrap_or(windows.len());
-        windows.extend((at == windows.len()).then_some(used));
+        let at = place_in(windows, used);
         Expr::call(OVER, [vec![Expr::long(at as i64)], self.partition.clone(), keys, inputs].concat(), ty)
     }
 }
