@@ -89,7 +89,8 @@ pub fn type_text(column: &Declared) -> String {
 pub fn write(columns: &[Declared]) -> String {
     let cell = |text: &str| {
         let text = text.replace(char::is_control, " ");
-        if text.contains([',', '"', '`']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+        let needs_quotes = text.contains([',', '"', '`']) || text.trim() != text;
+        if needs_quotes { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
     };
     let line = |c: &Declared| format!("{}, {}, {}, {}\n", c.index, cell(&c.name), cell(&c.description), type_text(c));
     columns.iter().fold(HEADING.into(), |text, column| text + &line(column))
